@@ -1,1 +1,51 @@
-//! gd-io
+//! Data files into matrices: delimited text as people write it, libsvm and `.npy`, plain or gzipped.
+//!
+//! [`read`] gives the features and target for a fit, and a [`Schema`] to save with the model. The
+//! schema then reads other files into the same columns.
+//!
+//! ```
+//! use gd_io::{Options, ndarray::array};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # std::env::set_current_dir(&folder)?;
+//! std::fs::write("cars.csv", "mpg;weight;origin\n18,5;3504;usa\n24;2372;japan\n27;2130;japan\n")?;
+//! let options = Options { target: Some("mpg".into()), ..Options::default() };
+//! let data = gd_io::read("cars.csv", &options)?;
+//! assert_eq!(data.schema.feature_names(), ["weight", "origin=usa"]);
+//! assert_eq!(data.target, array![18.5, 24.0, 27.0]);
+//!
+//! std::fs::write("new.csv", "Origin,Weight\nUSA,3000\nJapan,NA\n")?;
+//! let new = data.schema.read("new.csv")?;
+//! assert_eq!(new.features.to_dense(), array![[3000.0, 1.0]]);
+//! assert_eq!(new.left_out, [1]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Large files are parsed in parallel, on the current rayon pool. Small ones start no threads.
+
+mod cell;
+mod column;
+mod cursor;
+mod dataset;
+mod date;
+mod error;
+mod grid;
+mod input;
+mod layout;
+mod libsvm;
+pub mod limits;
+mod matrix;
+mod npy;
+mod reuse;
+mod schema;
+mod source;
+mod table;
+mod target;
+mod training;
+
+pub use dataset::{Dataset, Features, Rows, View};
+pub use error::{Cause, Error, Place};
+pub use npy::Mapped;
+pub use schema::Schema;
+pub use training::{Options, TargetKind, read};
+pub use {ndarray, sprs};

@@ -1,0 +1,162 @@
+//! Splits delimited text into cells. Unlike RFC 4180, it allows spaces around quotes and runs of
+//! spaces as one separator, and it reads a number without first looking for the cell's end.
+
+use crate::error::{Error, Place, Result};
+use crate::source::{line_ends, whole_lines};
+
+#[derive(Clone)]
+pub(crate) struct Cursor<'a> {
+    pub rest: &'a [u8],
+    /// A space stands for any run of spaces and tabs.
+    separator: u8,
+    /// How many lines lie behind.
+    pub lines: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(text: &'a [u8], separator: u8) -> Self {
+        Self {
+            rest: text,
+            separator,
+            lines: 0,
+        }
+    }
+
+    /// Takes the cell if it is a bare, finite number with a decimal point, as most cells are.
+    #[inline]
+    pub fn number(&mut self) -> Option<f64> {
+        let text = self.unpadded(self.rest);
+        let (value, length) = fast_float2::parse_partial::<f64, _>(text).ok()?;
+        let rest = &text[length..];
+        (value.is_finite() && rest.first().is_none_or(|&next| self.ends_cell(next))).then(|| {
+            self.rest = rest;
+            value
+        })
+    }
+
+    /// Takes the cell, without its quotes. Doubled quotes inside it stay doubled.
+    pub fn cell(&mut self) -> Result<&'a [u8]> {
+        let text = self.unpadded(self.rest);
+        let start = if self.separator == b' ' {
+            text
+        } else {
+            self.rest
+        };
+        let mut after = text;
+        if let [b'"', inside @ ..] = text {
+            let open = || Error::format("a quote is not closed").at(Place::Line(self.lines + 1));
+            let (cell, rest) = inside.split_at(closing_quote(inside).ok_or_else(open)?);
+            let lines = line_ends(cell).count();
+            after = &rest[1..];
+            let next = if self.separator == b' ' {
+                after
+            } else {
+                self.unpadded(after)
+            };
+            if next.first().is_none_or(|&next| self.ends_cell(next)) {
+                (self.rest, self.lines) = (next, self.lines + lines);
+                return Ok(cell);
+            } else if lines > 0 {
+                return Err(open());
+            }
+        }
+        let length = after.iter().position(|&byte| self.ends_cell(byte));
+        self.rest = &after[length.unwrap_or(after.len())..];
+        Ok(&start[..start.len() - self.rest.len()])
+    }
+
+    /// Steps over what ends a cell, and says whether the row has another.
+    #[inline]
+    pub fn next_in_row(&mut self) -> bool {
+        let text = self.unpadded(self.rest);
+        let (rest, more) = match text {
+            [first, rest @ ..] if *first == self.separator => (rest, true),
+            [b'\r', b'\n', rest @ ..] | [b'\n' | b'\r', rest @ ..] => (rest, false),
+            _ => (text, !text.is_empty()),
+        };
+        self.rest = rest;
+        self.lines += usize::from(!more);
+        more
+    }
+
+    /// Takes the row if it is empty, or is a comment or code fence without `width` cells.
+    pub fn skip_filler(&mut self, width: usize) -> bool {
+        let comment = match self.rest.first() {
+            Some(b'#' | b'`') => true,
+            Some(b'!' | b'$'..=b'+' | b'-'..=b':' | b'<'..=b'{') => return false,
+            _ => false,
+        };
+        let (mut ahead, mut cells) = (self.clone(), 0);
+        loop {
+            match ahead.cell() {
+                Ok(cell) if comment || cell.trim_ascii().is_empty() => cells += 1,
+                _ => return false,
+            }
+            if !ahead.next_in_row() {
+                break;
+            }
+        }
+        let filler = !comment || cells != width;
+        if filler {
+            *self = ahead;
+        }
+        filler
+    }
+
+    /// The length of the whole rows ahead: up to the last line end outside quotes.
+    pub fn whole_rows(&self) -> usize {
+        let text = self.rest;
+        let (mut end, mut outside) = (0, 0);
+        loop {
+            let mut quotes = memchr::memchr_iter(b'"', &text[outside..]).map(|at| outside + at);
+            let opening = quotes.find(|&at| {
+                let before = |&&byte: &&u8| self.ends_cell(byte) || !self.pads(byte);
+                text[..at]
+                    .iter()
+                    .rfind(before)
+                    .is_none_or(|&byte| self.ends_cell(byte))
+            });
+            match whole_lines(&text[outside..opening.map_or(text.len(), |at| at + 1)]) {
+                0 => {}
+                length => end = outside + length,
+            }
+            match opening.and_then(|at| Some(at + 2 + closing_quote(&text[at + 1..])?)) {
+                Some(after) => outside = after,
+                None => return end,
+            }
+        }
+    }
+
+    #[inline]
+    fn ends_cell(&self, byte: u8) -> bool {
+        byte == self.separator
+            || matches!(byte, b'\n' | b'\r')
+            || (byte == b'\t' && self.separator == b' ')
+    }
+
+    #[inline]
+    fn pads(&self, byte: u8) -> bool {
+        byte == b' ' || (byte == b'\t' && self.separator != b'\t')
+    }
+
+    #[inline]
+    fn unpadded(&self, mut text: &'a [u8]) -> &'a [u8] {
+        while let [first, rest @ ..] = text
+            && self.pads(*first)
+        {
+            text = rest;
+        }
+        text
+    }
+}
+
+fn closing_quote(inside: &[u8]) -> Option<usize> {
+    let mut at = 0;
+    loop {
+        at += memchr::memchr(b'"', &inside[at..])?;
+        if inside.get(at + 1) != Some(&b'"') {
+            return Some(at);
+        }
+        at += 2;
+    }
+}
