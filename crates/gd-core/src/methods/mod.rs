@@ -1,0 +1,97 @@
+//! What a method is, and the methods that find their own step.
+
+mod accelerated;
+mod any;
+mod lbfgs;
+mod line_search;
+mod search;
+
+pub use accelerated::Accelerated;
+pub use any::AnyMethod;
+pub use lbfgs::Lbfgs;
+pub use line_search::LineSearch;
+pub use search::Search;
+
+use crate::{Error, Objective, Problem, Real};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+/// One whole step, which may evaluate the objective several times. Every [`Rule`](crate::Rule) is a
+/// method, and is easier to write.
+pub trait Method {
+    /// What the method remembers between steps.
+    type State<F: Real>: Clone + Serialize + DeserializeOwned;
+
+    /// The state before the first step.
+    ///
+    /// # Errors
+    /// If a setting of the method is out of range.
+    fn start<F: Real>(&self, dimension: usize) -> Result<Self::State<F>, Error>;
+
+    /// Whether a state from a checkpoint is one of this method in this dimension.
+    fn fits<F: Real>(&self, state: &Self::State<F>, dimension: usize) -> bool;
+
+    /// Moves `point`, whose gradient is current. `step` counts from 0.
+    ///
+    /// # Errors
+    /// If no step is possible.
+    fn step<F: Real, O: Objective<F> + ?Sized>(
+        &self,
+        state: &mut Self::State<F>,
+        problem: &Problem<O>,
+        point: &mut Point<F>,
+        step: u64,
+        rate: Option<f64>,
+    ) -> Result<(), Halt>;
+
+    /// How the length of a step is found.
+    fn stride(&self) -> Stride {
+        Stride::Searched
+    }
+
+    /// The largest stable rate where the largest curvature is `curvature`, if there is one.
+    fn stable_rate(&self, _curvature: f64) -> Option<f64> {
+        None
+    }
+}
+
+/// How a [`Method`] finds the length of its step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stride {
+    /// The rate times the gradient.
+    Plain,
+    /// From the rate, by another [`Rule`](crate::Rule).
+    Rule,
+    /// By trying. The method needs no rate, and leaves the point's loss and gradient current.
+    Searched,
+}
+
+/// Why a [`Method`] could not take a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Halt {
+    /// No step lowers the loss.
+    NoDescent,
+    /// The loss keeps falling however long the step is.
+    Unbounded,
+}
+
+/// Weights, with the loss and gradient there.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Point<F> {
+    /// The weights.
+    pub weights: Vec<F>,
+    /// The gradient, with penalties and bounds as [`Problem`] describes.
+    pub gradient: Vec<F>,
+    /// The loss, with penalties.
+    pub loss: f64,
+}
+
+impl<F: Real> Point<F> {
+    /// A point that is not yet evaluated.
+    pub(crate) fn at(weights: Vec<F>) -> Self {
+        Self { gradient: vec![F::zero(); weights.len()], weights, loss: 0.0 }
+    }
+
+    pub(crate) fn has_dimension(&self, dimension: usize) -> bool {
+        self.weights.len() == dimension && self.gradient.len() == dimension
+    }
+}

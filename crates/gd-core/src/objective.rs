@@ -1,0 +1,129 @@
+use crate::{Batch, Error, Real};
+use ndarray::{ArrayView1, ArrayViewMut1};
+
+/// What is minimised. Only [`loss`](Self::loss) and [`gradient`](Self::gradient) are required.
+pub trait Objective<F: Real = f64> {
+    /// The loss at `weights`, on all rows.
+    fn loss(&self, weights: &[F]) -> f64;
+
+    /// Overwrites `gradient` with the gradient of the loss on `batch`. An objective that has no
+    /// rows ignores the batch.
+    fn gradient(&self, weights: &[F], batch: Batch<'_>, gradient: &mut [F]);
+
+    /// Loss and gradient on all rows. Override it where one pass gives both.
+    #[inline]
+    fn loss_and_gradient(&self, weights: &[F], gradient: &mut [F]) -> f64 {
+        self.gradient(weights, Batch::All, gradient);
+        self.loss(weights)
+    }
+
+    /// The number of weights, if it is fixed.
+    fn dimension(&self) -> Option<usize> {
+        None
+    }
+
+    /// The number of rows that a [`Sampler`](crate::Sampler) chooses from.
+    fn rows(&self) -> usize {
+        1
+    }
+
+    /// Whether the loss is a sum over rows and not a mean. A batch then bears only its share of a penalty.
+    fn is_sum(&self) -> bool {
+        false
+    }
+
+    /// What the L1 and L2 weights are multiplied by for this coordinate: 0 for an intercept.
+    fn penalty_factor(&self, _coordinate: usize) -> f64 {
+        1.0
+    }
+
+    /// A hint that these rows are needed soon.
+    fn prefetch(&self, _rows: &[usize]) {}
+
+    /// A shortcut for plain descent on single rows, with no gradient vector. Returns `false`, having
+    /// changed nothing, if this objective has none.
+    fn step_on_rows(&self, _steps: RowSteps<'_, F>) -> bool {
+        false
+    }
+}
+
+/// One plain step on each of `rows` in turn: see [`Objective::step_on_rows`].
+pub struct RowSteps<'a, F> {
+    /// The weights, whose penalised coordinates stand for `shrinkage` times their stored value.
+    pub weights: &'a mut [F],
+    /// The factor through which L2 acts, so that a step costs only as much as its row.
+    pub shrinkage: &'a mut f64,
+    /// The rows, in order.
+    pub rows: Batch<'a>,
+    /// The rate for the i-th of these rows.
+    pub rate: &'a dyn Fn(usize) -> f64,
+    /// The L2 weight that one row bears.
+    pub l2: f64,
+}
+
+/// An objective of one variable, from a function and its derivative.
+pub fn scalar<F: Real>(loss: impl Fn(F) -> F, derivative: impl Fn(F) -> F) -> impl Objective<F> {
+    Closures {
+        loss: move |w: &[F]| loss(w[0]),
+        gradient: move |w: &[F], g: &mut [F]| g[0] = derivative(w[0]),
+        dimension: Some(1),
+    }
+}
+
+/// An objective of any number of variables, from a function and one that writes its gradient.
+///
+/// ```
+/// use gd_core::{Descent, Lbfgs, vector};
+///
+/// let bowl = vector(|w| w.dot(&w), |w, mut g| g.assign(&(&w * 2.0)));
+/// let found = Descent::new(&bowl, Lbfgs::default()).minimize([3.0, -4.0])?;
+/// assert!(found.loss < 1e-20);
+/// # Ok::<(), gd_core::Error>(())
+/// ```
+pub fn vector<F: Real>(
+    loss: impl Fn(ArrayView1<F>) -> F,
+    gradient: impl Fn(ArrayView1<F>, ArrayViewMut1<F>),
+) -> impl Objective<F> {
+    Closures {
+        loss: move |w: &[F]| loss(w.into()),
+        gradient: move |w: &[F], g: &mut [F]| gradient(w.into(), g.into()),
+        dimension: None,
+    }
+}
+
+struct Closures<L, G> {
+    loss: L,
+    gradient: G,
+    dimension: Option<usize>,
+}
+
+impl<F: Real, L: Fn(&[F]) -> F, G: Fn(&[F], &mut [F])> Objective<F> for Closures<L, G> {
+    #[inline]
+    fn loss(&self, weights: &[F]) -> f64 {
+        (self.loss)(weights).wide()
+    }
+
+    #[inline]
+    fn gradient(&self, weights: &[F], _: Batch<'_>, gradient: &mut [F]) {
+        (self.gradient)(weights, gradient);
+    }
+
+    fn dimension(&self) -> Option<usize> {
+        self.dimension
+    }
+}
+
+/// Checks that `objective` can be evaluated at `point`.
+pub(crate) fn check_point<F: Real>(
+    objective: &(impl Objective<F> + ?Sized),
+    point: &[F],
+) -> Result<(), Error> {
+    Error::unless_length("the point", objective.dimension().unwrap_or(point.len()), point.len())?;
+    if point.is_empty() {
+        return Err(Error::Empty("the point"));
+    }
+    if objective.rows() == 0 {
+        return Err(Error::Empty("the data"));
+    }
+    if point.iter().all(|w| w.is_finite()) { Ok(()) } else { Err(Error::NotFinite("the point")) }
+}

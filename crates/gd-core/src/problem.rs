@@ -1,0 +1,140 @@
+use crate::{Batch, Objective, Point, Real, Settings};
+
+/// An objective with its penalties and bounds, as a [`Method`](crate::Method) sees it.
+///
+/// L1 and bounds give the loss corners. One device serves every method there: the gradient is the
+/// shortest of the one-sided slopes, which is zero at an optimum, and a step that would cross a
+/// corner ends on it. That is what makes L1's zeros exact.
+pub struct Problem<'a, O: ?Sized> {
+    pub(crate) objective: &'a O,
+    pub(crate) settings: &'a Settings,
+}
+
+impl<O: ?Sized> Problem<'_, O> {
+    /// Sets the point's loss and gradient, on all rows, from its weights.
+    #[inline]
+    pub fn evaluate<F: Real>(&self, point: &mut Point<F>)
+    where
+        O: Objective<F>,
+    {
+        point.loss = self.objective.loss_and_gradient(&point.weights, &mut point.gradient)
+            + self.penalty(&point.weights);
+        self.add_slopes(point, 1.0);
+    }
+
+    /// Sets the point's gradient on `batch`, and leaves its loss stale.
+    #[inline(always)]
+    pub(crate) fn differentiate<F: Real>(&self, point: &mut Point<F>, batch: Batch<'_>)
+    where
+        O: Objective<F>,
+    {
+        self.objective.gradient(&point.weights, batch, &mut point.gradient);
+        self.add_slopes(point, self.share(batch));
+    }
+
+    /// The part of the penalties that `batch` bears.
+    #[inline(always)]
+    pub(crate) fn share<F: Real>(&self, batch: Batch<'_>) -> f64
+    where
+        O: Objective<F>,
+    {
+        let rows = self.objective.rows();
+        if self.objective.is_sum() { batch.count(rows) as f64 / rows as f64 } else { 1.0 }
+    }
+
+    /// l1·‖w‖₁ + (l2/2)·‖w‖²
+    #[inline]
+    pub(crate) fn penalty<F: Real>(&self, weights: &[F]) -> f64
+    where
+        O: Objective<F>,
+    {
+        let Settings { l1, l2, .. } = *self.settings;
+        if l1 == 0.0 && l2 == 0.0 {
+            return 0.0;
+        }
+        let sizes = weights.iter().map(|w| w.wide().abs()).enumerate();
+        sizes
+            .map(|(i, size)| self.objective.penalty_factor(i) * size * (l1 + l2 / 2.0 * size))
+            .sum()
+    }
+
+    #[inline(always)]
+    fn add_slopes<F: Real>(&self, point: &mut Point<F>, share: f64)
+    where
+        O: Objective<F>,
+    {
+        if self.settings.l2 == 0.0 && !self.settings.has_corners() {
+            return;
+        }
+        for (i, (&w, g)) in point.weights.iter().zip(&mut point.gradient).enumerate() {
+            let factor = share * self.objective.penalty_factor(i);
+            let l1 = F::of(factor * self.settings.l1);
+            let smooth = *g + F::of(factor * self.settings.l2) * w;
+            let rightward = smooth + if w < F::zero() { -l1 } else { l1 };
+            let leftward = smooth + if w > F::zero() { l1 } else { -l1 };
+            let (lower, upper) = self.bounds::<F>(i);
+            *g = if rightward < F::zero() && w < upper {
+                rightward
+            } else if leftward > F::zero() && w > lower {
+                leftward
+            } else if smooth.is_nan() {
+                smooth
+            } else {
+                F::zero()
+            };
+        }
+    }
+
+    /// Whether weight `i`, at `w`, sits on a corner.
+    #[inline]
+    pub(crate) fn on_corner<F: Real>(&self, i: usize, w: F) -> bool
+    where
+        O: Objective<F>,
+    {
+        let (lower, upper) = self.bounds(i);
+        w == lower || w == upper || (w == F::zero() && self.has_l1(i))
+    }
+
+    /// Where weight `i` ends when it is sent from `from`, where its gradient is `slope`, to `to`.
+    #[inline]
+    pub(crate) fn confine<F: Real>(&self, i: usize, from: F, slope: F, to: F) -> F
+    where
+        O: Objective<F>,
+    {
+        let zero = F::zero();
+        let downhill = (slope > zero && to < from) || (slope < zero && to > from);
+        if self.on_corner(i, from) && !downhill {
+            from
+        } else if self.has_l1(i) && from * to < zero {
+            self.clamp(i, zero)
+        } else {
+            self.clamp(i, to)
+        }
+    }
+
+    #[inline]
+    pub(crate) fn clamp<F: Real>(&self, i: usize, w: F) -> F {
+        let (lower, upper) = self.bounds(i);
+        if w < lower {
+            lower
+        } else if w > upper {
+            upper
+        } else {
+            w
+        }
+    }
+
+    #[inline]
+    fn has_l1<F: Real>(&self, i: usize) -> bool
+    where
+        O: Objective<F>,
+    {
+        self.settings.l1 * self.objective.penalty_factor(i) > 0.0
+    }
+
+    #[inline]
+    fn bounds<F: Real>(&self, i: usize) -> (F, F) {
+        let open = (F::neg_infinity(), F::infinity());
+        self.settings.bounds.get(i).map_or(open, |&(lower, upper)| (F::of(lower), F::of(upper)))
+    }
+}
