@@ -29,7 +29,11 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn unless(
+    /// Checks a setting that must be as `expected` says.
+    ///
+    /// # Errors
+    /// [`Error::Setting`] unless that `holds`.
+    pub fn unless(
         holds: bool,
         name: &'static str,
         expected: &'static str,

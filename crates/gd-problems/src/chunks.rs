@@ -1,0 +1,44 @@
+use crate::scratch::Scratch;
+use rayon::prelude::*;
+use std::ops::Range;
+
+/// Operations below which a chunk is not worth waking a thread for.
+pub(crate) const CHUNK_WORK: usize = 1 << 16;
+const MOST_CHUNKS: usize = 64;
+
+/// Adds a sum over `rows` rows to `total`, on the threads of the current `rayon` pool.
+///
+/// `add` adds the rows in a range to the buffer that it is given, at about `work_per_row` operations
+/// each. The ranges depend on the sizes alone and are added in order, so the result has the same bits
+/// on any number of threads. Small sums stay on the calling thread.
+pub fn sum_over_rows(
+    rows: usize,
+    work_per_row: usize,
+    total: &mut [f64],
+    add: impl Fn(Range<usize>, &mut [f64]) + Sync,
+) {
+    // Each chunk has to clear and add a buffer, which must stay a small part of its work and memory.
+    let worthwhile = rows.saturating_mul(work_per_row) / CHUNK_WORK.max(16 * total.len());
+    let affordable = ((1 << 21) / total.len().max(1)).max(2);
+    let chunks = worthwhile.min(affordable).min(MOST_CHUNKS).min(rows);
+    if chunks < 2 || total.is_empty() {
+        return add(0..rows, total);
+    }
+    // A power of two divides evenly among the usual numbers of threads.
+    let chunks = 1 << chunks.ilog2();
+    let (len, stride) = (total.len(), total.len().next_multiple_of(16));
+    let fill = |(chunk, part): (usize, &mut [f64])| {
+        part.fill(0.0);
+        add(rows * chunk / chunks..rows * (chunk + 1) / chunks, &mut part[..len]);
+    };
+    let mut scratch = Scratch::new();
+    let parts = scratch.take(chunks * stride);
+    if rayon::current_num_threads() == 1 {
+        parts.chunks_mut(stride).enumerate().for_each(fill);
+    } else {
+        parts.par_chunks_mut(stride).enumerate().for_each(fill);
+    }
+    for part in parts.chunks(stride) {
+        total.iter_mut().zip(part).for_each(|(total, part)| *total += part);
+    }
+}

@@ -1,0 +1,184 @@
+//! The one read of the matrix. For a block of rows: the margins, then the loss and its slopes, then
+//! the gradient, while the block is still in the cache.
+
+mod block;
+pub(crate) mod math;
+mod single_rows;
+
+pub(crate) use single_rows::step_on_rows;
+
+use crate::chunks::CHUNK_WORK;
+use crate::scratch::Scratch;
+use crate::{Linear, Matrix, sum_over_rows};
+use block::{Block, GROUPS};
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use gd_core::{Batch, Real};
+use ndarray::Array2;
+use rayon::prelude::*;
+
+/// Values in a vector, and rows in a group.
+pub(crate) const LANES: usize = 8;
+pub(crate) type Lanes = [f64; LANES];
+
+/// Asks for the memory at `address` to be brought into the cache.
+#[inline(always)]
+#[allow(unsafe_code, unused_variables)]
+pub(crate) fn prefetch<T>(address: *const T) {
+    // SAFETY: a prefetch is a hint that never faults, whatever the address, and x86-64 always has it.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+}
+
+/// The rows, and how the kernel lays out weights for them: for each output, a weight for every column,
+/// padded with zeros to whole vectors, and then one vector that sums to the intercept.
+pub(crate) struct Shape<'a> {
+    matrix: Matrix<'a>,
+    offsets: &'a [f64],
+    intercept: bool,
+    outputs: usize,
+    /// Vectors in a row.
+    vectors: usize,
+}
+
+impl<'a> Shape<'a> {
+    pub fn new(matrix: Matrix<'a>, offsets: &'a [f64], intercept: bool, outputs: usize) -> Self {
+        Self { matrix, offsets, intercept, outputs, vectors: matrix.columns().div_ceil(LANES) }
+    }
+
+    fn padded_len(&self) -> usize {
+        self.outputs * (self.vectors + 1) * LANES
+    }
+
+    fn work_per_row(&self) -> usize {
+        let sparse = matches!(self.matrix, Matrix::Sparse(_));
+        self.outputs * (self.matrix.values_per_row() * if sparse { 4 } else { 1 } + 2 * LANES)
+    }
+
+    fn pad<'s, F: Real>(&self, weights: &[F], scratch: &'s mut Scratch) -> &'s [Lanes] {
+        let padded = scratch.zeros(self.padded_len());
+        let stride = (self.vectors + 1) * LANES;
+        for (padded, weights) in
+            padded.chunks_mut(stride).zip(weights.chunks((weights.len() / self.outputs).max(1)))
+        {
+            let (intercept, weights) = weights.split_at(self.intercept.into());
+            padded.iter_mut().zip(weights).for_each(|(padded, w)| *padded = w.wide());
+            padded[stride - LANES] = intercept.first().map_or(0.0, |b| b.wide());
+        }
+        padded.as_chunks().0
+    }
+
+    fn unpad<F: Real>(&self, padded: &[f64], factor: f64, gradient: &mut [F]) {
+        let (stride, width) = ((self.vectors + 1) * LANES, (gradient.len() / self.outputs).max(1));
+        for (padded, gradient) in padded.chunks(stride).zip(gradient.chunks_mut(width)) {
+            let (intercept, gradient) = gradient.split_at_mut(self.intercept.into());
+            gradient.iter_mut().zip(padded).for_each(|(g, padded)| *g = F::of(factor * padded));
+            intercept.fill(F::of(factor * padded[stride - LANES..].iter().sum::<f64>()));
+        }
+    }
+
+    /// Calls `each` with every block of `batch` and its margins, a vector for each group and output.
+    #[inline(always)]
+    fn for_each_block<S: Simd>(
+        &self,
+        simd: S,
+        weights: &[Lanes],
+        batch: Batch<'_>,
+        mut each: impl FnMut(&Block<'_>, &mut [Lanes]),
+    ) {
+        let (mut margins, mut copies) = (Scratch::new(), Scratch::new());
+        let margins = margins.take(GROUPS * self.outputs * LANES).as_chunks_mut().0;
+        let (count, size) = (batch.count(self.matrix.rows()), block::size(self));
+        for start in (0..count).step_by(size) {
+            let block = Block::new(self, batch.part(start..count), size, &mut copies);
+            for output in 0..self.outputs {
+                let (weights, intercept) =
+                    weights[output * (self.vectors + 1)..].split_at(self.vectors);
+                for group in 0..block.groups() {
+                    margins[group * self.outputs + output] =
+                        *(block.dot(simd, group, weights) + intercept[0][0]);
+                }
+            }
+            each(&block, &mut margins[..block.groups() * self.outputs]);
+        }
+    }
+}
+
+/// `factor` times the summed loss of `batch`, and likewise its gradient if there is a place for it.
+pub(crate) fn loss_and_gradient<F: Real>(
+    problem: &Linear<'_>,
+    weights: &[F],
+    batch: Batch<'_>,
+    factor: f64,
+    gradient: Option<&mut [F]>,
+) -> f64 {
+    let shape = problem.shape();
+    let (mut padded, mut total) = (Scratch::new(), Scratch::new());
+    let weights = shape.pad(weights, &mut padded);
+    let total = total.zeros(LANES + if gradient.is_some() { shape.padded_len() } else { 0 });
+    sum_over_rows(batch.count(shape.matrix.rows()), shape.work_per_row(), total, |places, sum| {
+        add_rows(problem, &shape, weights, batch.part(places), sum.as_chunks_mut().0);
+    });
+    if let Some(gradient) = gradient {
+        shape.unpad(&total[LANES..], factor, gradient);
+    }
+    factor * total[..LANES].iter().sum::<f64>()
+}
+
+/// Adds the loss of `batch` to the first vector of `sum`, and its gradient to the others, if any.
+fn add_rows(
+    problem: &Linear<'_>,
+    shape: &Shape<'_>,
+    weights: &[Lanes],
+    batch: Batch<'_>,
+    sum: &mut [Lanes],
+) {
+    let (loss, gradient) = sum.split_at_mut(1);
+    dispatch!(Level::new(), simd => shape.for_each_block(simd, weights, batch, #[inline(always)] |block, margins| {
+        let mut block_loss = f64x8::splat(simd, 0.0);
+        for (group, margins) in margins.chunks_exact_mut(shape.outputs).enumerate() {
+            let row_weights = block.weights(simd, group, problem.row_weights());
+            block_loss += problem.loss_kind().apply(simd, margins, block.gather(simd, group, problem.targets())) * row_weights;
+            for slope in margins {
+                *slope = *(f64x8::load_array(simd, *slope) * row_weights);
+            }
+        }
+        loss[0] = *(f64x8::load_array(simd, loss[0]) + block_loss);
+        for (output, gradient) in gradient.chunks_exact_mut(shape.vectors + 1).enumerate() {
+            let (gradient, intercept) = gradient.split_at_mut(shape.vectors);
+            for group in 0..block.groups() {
+                let slopes = &margins[group * shape.outputs + output];
+                block.add_scaled(simd, group, slopes, gradient);
+                intercept[0] = *(f64x8::load_array(simd, intercept[0]) + f64x8::load_array(simd, *slopes));
+            }
+        }
+    }));
+}
+
+/// The margins of `batch`, a row for each of its rows and a column for each output.
+pub(crate) fn margins(shape: &Shape<'_>, weights: &[f64], batch: Batch<'_>) -> Array2<f64> {
+    let (count, outputs) = (batch.count(shape.matrix.rows()), shape.outputs);
+    let mut scratch = Scratch::new();
+    let weights = shape.pad(weights, &mut scratch);
+    let chunk = (4 * CHUNK_WORK).div_ceil(shape.work_per_row());
+    let fill = |(index, out): (usize, &mut [f64])| {
+        let batch = batch.part(index * chunk..index * chunk + out.len() / outputs);
+        let mut rows = out.chunks_exact_mut(outputs);
+        dispatch!(Level::new(), simd => shape.for_each_block(simd, weights, batch, #[inline(always)] |_, margins| {
+            for group in margins.chunks_exact(outputs) {
+                for (lane, row) in (0..LANES).zip(&mut rows) {
+                    row.iter_mut().zip(group).for_each(|(out, margins)| *out = margins[lane]);
+                }
+            }
+        }));
+    };
+    let mut all = vec![0.0; count * outputs];
+    if count <= chunk {
+        fill((0, &mut all));
+    } else {
+        all.par_chunks_mut(chunk * outputs).enumerate().for_each(fill);
+    }
+    Array2::from_shape_vec((count, outputs), all).expect("the length is the shape's")
+}

@@ -1,0 +1,76 @@
+//! Plain descent a row at a time, straight from the row to the weights.
+
+use super::block::sparse_dot;
+use super::{LANES, prefetch};
+use crate::matrix::SparseRows;
+use crate::scratch::Scratch;
+use crate::{Linear, Matrix};
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use gd_core::{Plain, Real, RowSteps, Rule};
+
+/// How many rows ahead are asked into the cache.
+const AHEAD: usize = 8;
+
+/// `factor` turns a row's loss into its estimate of the whole loss.
+pub(crate) fn step_on_rows<F: Real>(problem: &Linear<'_>, factor: f64, steps: RowSteps<'_, F>) {
+    let RowSteps { weights, shrinkage, rows, rate, l2 } = steps;
+    let shape = problem.shape();
+    let (matrix, targets, count) =
+        (&shape.matrix, problem.targets(), rows.count(shape.matrix.rows()));
+    let (intercept, weights) = weights.split_at_mut(shape.intercept.into());
+    let mut scratch = Scratch::new();
+    let copy = scratch.take(weights.len());
+    dispatch!(Level::new(), simd => for i in 0..count {
+        let (row, soon) = (rows.row(i), rows.row((i + AHEAD).min(count - 1)));
+        matrix.prefetch_row(soon);
+        prefetch(&targets[soon]);
+        if let Matrix::Sparse(x) = matrix {
+            prefetch(SparseRows::of(x).starts.as_ptr().wrapping_add(rows.row((i + 2 * AHEAD).min(count - 1))));
+        }
+
+        let dot = if let Matrix::Sparse(x) = matrix {
+            sparse_dot(SparseRows::of(x).row(row), weights)
+        } else {
+            matrix.copy_row(row, shape.offsets, copy);
+            dense_dot(simd, copy, weights)
+        };
+        let mut margin = [[*shrinkage * dot + intercept.first().map_or(0.0, |b| b.wide()); LANES]];
+        problem.loss_kind().apply(simd, &mut margin, f64x8::splat(simd, targets[row]));
+        let slope = margin[0][0] * factor * problem.row_weights().map_or(1.0, |weights| weights[row]);
+
+        let rate = rate(i);
+        *shrinkage *= 1.0 - rate * l2;
+        if !(1e-6..1e6).contains(&shrinkage.abs()) {
+            let shrinkage = F::of(std::mem::replace(shrinkage, 1.0));
+            weights.iter_mut().for_each(|w| *w *= shrinkage);
+        }
+        intercept.iter_mut().for_each(|b| *b = Plain.at(0, F::of(rate))(*b, F::of(slope), &mut []));
+        let update = Plain.at(0, F::of(slope * (rate / *shrinkage)));
+        if let Matrix::Sparse(x) = matrix {
+            let (columns, values) = SparseRows::of(x).row(row);
+            for (&j, &value) in columns.iter().zip(values) {
+                weights[j as usize] = update(weights[j as usize], F::of(value), &mut []);
+            }
+        } else {
+            for (w, &value) in weights.iter_mut().zip(&*copy) {
+                *w = update(*w, F::of(value), &mut []);
+            }
+        }
+    });
+}
+
+#[inline(always)]
+fn dense_dot<S: Simd, F: Real>(simd: S, row: &[f64], weights: &[F]) -> f64 {
+    let ((row, row_rest), (weights, weight_rest)) =
+        (row.as_chunks::<LANES>(), weights.as_chunks::<LANES>());
+    let mut sum = f64x8::splat(simd, 0.0);
+    for (x, w) in row.iter().zip(weights) {
+        sum += f64x8::load_array_ref(simd, x)
+            * f64x8::from_fn(
+                simd,
+                #[inline(always)]
+                |lane| w[lane].wide(),
+            );
+    }
+    sum.reduce_sum() + row_rest.iter().zip(weight_rest).map(|(x, w)| x * w.wide()).sum::<f64>()
+}

@@ -1,0 +1,273 @@
+use crate::kernel::{self, Shape};
+use crate::{Column, Error, Loss, Matrix};
+use gd_core::{Batch, Objective, Real, RowSteps};
+use ndarray::{Array1, Array2};
+
+/// The loss of a linear model on data: least squares, logistic or softmax, on dense or sparse rows.
+///
+/// The weights are the intercept, unless it is turned off, and then one for each column; softmax has
+/// such a set for each class in turn. Penalties leave intercepts alone. The loss is the mean over
+/// the rows, unless it is [`summed`](Self::summed).
+#[must_use]
+#[derive(Clone, Debug)]
+pub struct Linear<'a> {
+    matrix: Matrix<'a>,
+    targets: Column<'a>,
+    loss: Loss,
+    row_weights: Option<Column<'a>>,
+    mean_row_weight: f64,
+    offsets: Vec<f64>,
+    intercept: bool,
+    summed: bool,
+}
+
+impl<'a> Linear<'a> {
+    /// Half the mean squared residual.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new).
+    pub fn least_squares(
+        x: impl Into<Matrix<'a>>,
+        y: impl Into<Column<'a>>,
+    ) -> Result<Self, Error> {
+        Self::new(Loss::Squared, x, y)
+    }
+
+    /// The mean cross-entropy of the labels 0 and 1. It is exact and finite at any finite margin.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new).
+    pub fn logistic(x: impl Into<Matrix<'a>>, y: impl Into<Column<'a>>) -> Result<Self, Error> {
+        Self::new(Loss::Logistic, x, y)
+    }
+
+    /// The mean of any loss.
+    ///
+    /// # Errors
+    /// If there are no rows, the shapes do not match, a value is not finite, or a label is no class.
+    pub fn new(
+        loss: Loss,
+        x: impl Into<Matrix<'a>>,
+        y: impl Into<Column<'a>>,
+    ) -> Result<Self, Error> {
+        let problem = Self::unscanned(loss, x, y)?;
+        problem.matrix.check_finite()?;
+        Ok(problem)
+    }
+
+    /// As [`new`](Self::new), but saves the read of the matrix that looks for NaN and infinity. Such a
+    /// value shows in the first gradient, and [`Matrix::check_finite`] then names it.
+    ///
+    /// # Errors
+    /// If there are no rows, the shapes do not match, or a target is not finite or no class.
+    pub fn unscanned(
+        loss: Loss,
+        x: impl Into<Matrix<'a>>,
+        y: impl Into<Column<'a>>,
+    ) -> Result<Self, Error> {
+        let (matrix, targets) = (x.into(), y.into());
+        matrix.check_layout()?;
+        gd_core::Error::unless_length("the target", matrix.rows(), targets.len())?;
+        if targets.is_empty() {
+            return Err(gd_core::Error::Empty("the data").into());
+        }
+        match loss {
+            Loss::Squared => check_rows("target", &targets, "finite", f64::is_finite)?,
+            Loss::Logistic => check_rows("label", &targets, "0 or 1", |y| (y == 0.0) | (y == 1.0))?,
+            Loss::Softmax(classes) => {
+                gd_core::Error::unless(
+                    (2..=1 << 20).contains(&classes),
+                    "the number of classes",
+                    "from 2 to 2²⁰",
+                    classes as f64,
+                )?;
+                check_rows("label", &targets, "the index of a class", |y| {
+                    y as u32 as f64 == y && y < classes as f64
+                })?;
+            }
+        }
+        Ok(Self {
+            matrix,
+            targets,
+            loss,
+            row_weights: None,
+            mean_row_weight: 1.0,
+            offsets: vec![],
+            intercept: true,
+            summed: false,
+        })
+    }
+
+    /// The sum over the rows in place of the mean, as in the lectures. For least squares that is
+    /// ‖y − Xβ‖², with no ½.
+    pub fn summed(self) -> Self {
+        Self { summed: true, ..self }
+    }
+
+    /// A model through the origin.
+    pub fn without_intercept(self) -> Self {
+        Self { intercept: false, ..self }
+    }
+
+    /// Counts each row as often as its weight says.
+    ///
+    /// # Errors
+    /// If the length is wrong, a weight is negative or not finite, or all are 0.
+    pub fn weighted(self, weights: impl Into<Column<'a>>) -> Result<Self, Error> {
+        let weights = weights.into();
+        gd_core::Error::unless_length(
+            "the list of row weights",
+            self.targets.len(),
+            weights.len(),
+        )?;
+        check_rows("weight", &weights, "finite and at least 0", |weight| {
+            (0.0..f64::INFINITY).contains(&weight)
+        })?;
+        let total = ndarray::aview1(&weights).sum();
+        gd_core::Error::unless_positive("the sum of the row weights", total)?;
+        Ok(Self {
+            mean_row_weight: total / weights.len() as f64,
+            row_weights: Some(weights),
+            ..self
+        })
+    }
+
+    /// Subtracts an offset from each column as it is read. That keeps the digits of a column, such as
+    /// a timestamp, whose offset dwarfs its spread.
+    ///
+    /// # Errors
+    /// If the length is wrong, or the matrix is sparse and would become dense.
+    pub fn centred(self, offsets: Vec<f64>) -> Result<Self, Error> {
+        gd_core::Error::unless_length("the list of offsets", self.matrix.columns(), offsets.len())?;
+        if matches!(self.matrix, Matrix::Sparse(_)) {
+            return Err(gd_core::Error::Combination("offsets", "a sparse matrix").into());
+        }
+        Ok(Self { offsets, ..self })
+    }
+
+    /// Zero for every weight: the usual start.
+    pub fn zeros(&self) -> Array1<f64> {
+        Array1::zeros(self.loss.outputs() * self.width())
+    }
+
+    /// The features.
+    pub fn matrix(&self) -> Matrix<'a> {
+        self.matrix
+    }
+
+    /// The targets.
+    pub fn targets(&self) -> &[f64] {
+        &self.targets
+    }
+
+    /// The rows' weights, if they have any.
+    pub fn row_weights(&self) -> Option<&[f64]> {
+        self.row_weights.as_deref()
+    }
+
+    /// The loss of a row.
+    pub fn loss_kind(&self) -> Loss {
+        self.loss
+    }
+
+    /// Whether each output's weights begin with an intercept.
+    pub fn has_intercept(&self) -> bool {
+        self.intercept
+    }
+
+    /// The margins of `batch` under `weights`, a column for each output.
+    pub fn margins(&self, weights: &[f64], batch: Batch<'_>) -> Array2<f64> {
+        kernel::margins(&self.shape(), weights, batch)
+    }
+
+    /// The loss on `batch`, with its gradient from the same read of the rows.
+    pub fn evaluate<F: Real>(
+        &self,
+        weights: &[F],
+        batch: Batch<'_>,
+        gradient: Option<&mut [F]>,
+    ) -> f64 {
+        kernel::loss_and_gradient(
+            self,
+            weights,
+            batch,
+            self.factor(batch.count(self.targets.len())),
+            gradient,
+        )
+    }
+
+    /// What the sum of the losses of `rows` rows is multiplied by.
+    fn factor(&self, rows: usize) -> f64 {
+        match (self.summed, self.loss) {
+            (false, _) => 1.0 / (rows as f64 * self.mean_row_weight),
+            (true, Loss::Squared) => 2.0,
+            (true, _) => 1.0,
+        }
+    }
+
+    fn width(&self) -> usize {
+        usize::from(self.intercept) + self.matrix.columns()
+    }
+
+    pub(crate) fn shape(&self) -> Shape<'_> {
+        Shape::new(self.matrix.view(), &self.offsets, self.intercept, self.loss.outputs())
+    }
+}
+
+fn check_rows(
+    name: &'static str,
+    values: &[f64],
+    expected: &'static str,
+    is_valid: impl Fn(f64) -> bool,
+) -> Result<(), Error> {
+    // Without an early exit the usual case runs on vectors.
+    if values.iter().fold(true, |all, &value| all & is_valid(value)) {
+        return Ok(());
+    }
+    let row = values.iter().take_while(|&&value| is_valid(value)).count();
+    Err(Error::Row { name, row, value: values[row], expected })
+}
+
+impl<F: Real> Objective<F> for Linear<'_> {
+    fn loss(&self, weights: &[F]) -> f64 {
+        self.evaluate(weights, Batch::All, None)
+    }
+
+    fn gradient(&self, weights: &[F], batch: Batch<'_>, gradient: &mut [F]) {
+        self.evaluate(weights, batch, Some(gradient));
+    }
+
+    fn loss_and_gradient(&self, weights: &[F], gradient: &mut [F]) -> f64 {
+        self.evaluate(weights, Batch::All, Some(gradient))
+    }
+
+    fn dimension(&self) -> Option<usize> {
+        Some(self.loss.outputs() * self.width())
+    }
+
+    fn rows(&self) -> usize {
+        self.targets.len()
+    }
+
+    fn is_sum(&self) -> bool {
+        self.summed
+    }
+
+    #[inline]
+    fn penalty_factor(&self, coordinate: usize) -> f64 {
+        let place = if self.loss.outputs() == 1 { coordinate } else { coordinate % self.width() };
+        f64::from(!(self.intercept && place == 0))
+    }
+
+    fn prefetch(&self, rows: &[usize]) {
+        rows.iter().for_each(|&row| self.matrix.prefetch_row(row));
+    }
+
+    fn step_on_rows(&self, steps: RowSteps<'_, F>) -> bool {
+        let possible = self.loss.outputs() == 1;
+        if possible {
+            kernel::step_on_rows(self, self.factor(1), steps);
+        }
+        possible
+    }
+}

@@ -1,0 +1,271 @@
+use crate::kernel::{self, prefetch};
+use crate::{Error, sum_over_rows};
+use gd_core::{Batch, Real};
+use ndarray::{Array2, ArrayBase, ArrayRef2, ArrayView1, ArrayView2, Data, Ix1, Ix2};
+use std::borrow::Cow;
+
+/// Sparse rows, as [`Matrix`] takes them. `to_other_types` makes them from any `sprs` matrix.
+pub type SparseMatrix = sprs::CsMatI<f64, u32, usize>;
+
+/// Borrowed features, a row for each observation. A reference to an `ndarray` matrix in any memory
+/// layout, or to a [`SparseMatrix`], turns into one. It is never copied.
+#[derive(Clone, Copy, Debug)]
+pub enum Matrix<'a> {
+    /// Dense `f64`.
+    F64(ArrayView2<'a, f64>),
+    /// Dense `f32`. Sums over it are still made in `f64`.
+    F32(ArrayView2<'a, f32>),
+    /// Compressed sparse rows.
+    Sparse(sprs::CsMatViewI<'a, f64, u32, usize>),
+}
+
+/// A value for each row, such as the targets. A reference to an `ndarray` vector or a slice turns into one.
+#[derive(Clone, Debug)]
+pub struct Column<'a>(Cow<'a, [f64]>);
+
+impl Matrix<'_> {
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.shape().0
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.shape().1
+    }
+
+    /// The same matrix with a shorter lifetime, which `ndarray`'s views do not take on by themselves.
+    pub fn view(&self) -> Matrix<'_> {
+        match self {
+            Self::F64(x) => Matrix::F64(x.view()),
+            Self::F32(x) => Matrix::F32(x.view()),
+            Self::Sparse(x) => Matrix::Sparse(x.view()),
+        }
+    }
+
+    fn shape(&self) -> (usize, usize) {
+        match self {
+            Self::F64(x) => x.dim(),
+            Self::F32(x) => x.dim(),
+            Self::Sparse(x) => x.shape(),
+        }
+    }
+
+    /// How many values an average row stores, but at least 1.
+    pub fn values_per_row(&self) -> usize {
+        match self {
+            Self::Sparse(x) => x.nnz().div_ceil(x.rows().max(1)),
+            _ => self.columns(),
+        }
+        .max(1)
+    }
+
+    /// Calls `each` with the column and value of everything that `row` stores.
+    #[inline(always)]
+    pub fn visit_row(&self, row: usize, mut each: impl FnMut(usize, f64)) {
+        match self {
+            Self::F64(x) => x.row(row).iter().enumerate().for_each(|(j, &value)| each(j, value)),
+            Self::F32(x) => {
+                x.row(row).iter().enumerate().for_each(|(j, &value)| each(j, value.into()))
+            }
+            Self::Sparse(x) => {
+                let (columns, values) = SparseRows::of(x).row(row);
+                columns.iter().zip(values).for_each(|(&j, &value)| each(j as usize, value));
+            }
+        }
+    }
+
+    /// Writes `row` to `out`, which has a place for every column, less `offsets` if there are any.
+    #[inline(always)]
+    pub fn copy_row(&self, row: usize, offsets: &[f64], out: &mut [f64]) {
+        #[inline(always)]
+        fn widen<F: Real>(row: ArrayView1<F>, out: &mut [f64]) {
+            match row.as_slice() {
+                Some(row) => out.iter_mut().zip(row).for_each(|(out, value)| *out = value.wide()),
+                None => out[..row.len()]
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(j, out)| *out = row[j].wide()),
+            }
+        }
+        match self {
+            Self::F64(x) => widen(x.row(row), out),
+            Self::F32(x) => widen(x.row(row), out),
+            Self::Sparse(_) => {
+                out.fill(0.0);
+                self.visit_row(row, |j, value| out[j] = value);
+            }
+        }
+        out.iter_mut().zip(offsets).for_each(|(out, offset)| *out -= offset);
+    }
+
+    /// intercept + x·w for every row x (down) and every model (across). Each row of `models` is an
+    /// intercept followed by a weight for every column.
+    ///
+    /// # Errors
+    /// If the shapes do not match.
+    pub fn margins(&self, models: &ArrayRef2<f64>) -> Result<Array2<f64>, Error> {
+        self.check_layout()?;
+        gd_core::Error::unless_length(
+            "each row",
+            models.ncols().saturating_sub(1),
+            self.columns(),
+        )?;
+        if models.is_empty() {
+            return Err(gd_core::Error::Empty("the model").into());
+        }
+        let weights = Vec::from_iter(models.iter().copied());
+        Ok(kernel::margins(
+            &kernel::Shape::new(*self, &[], true, models.nrows()),
+            &weights,
+            Batch::All,
+        ))
+    }
+
+    /// Checks every value.
+    ///
+    /// # Errors
+    /// Names the first that is NaN or infinite.
+    pub fn check_finite(&self) -> Result<(), Error> {
+        // x·0 is NaN for just those values, and a sum is quicker than a search.
+        fn poison<F: Real>(values: &[F]) -> f64 {
+            let mut total = [0.0];
+            sum_over_rows(values.len(), 1, &mut total, |range, total| {
+                total[0] += ndarray::aview1(&values[range]).sum().wide() * 0.0
+            });
+            total[0]
+        }
+        self.check_layout()?;
+        let poison = match self {
+            Self::F64(x) => x.as_slice_memory_order().map(poison),
+            Self::F32(x) => x.as_slice_memory_order().map(poison),
+            Self::Sparse(x) => Some(poison(x.data())),
+        };
+        let mut found = Ok(());
+        for row in (0..self.rows()).take_while(|_| poison != Some(0.0)) {
+            self.visit_row(row, |column, value| {
+                if !value.is_finite() && found.is_ok() {
+                    found = Err(Error::Cell { row, column, value });
+                }
+            });
+        }
+        found
+    }
+
+    pub(crate) fn check_layout(&self) -> Result<(), Error> {
+        if matches!(self, Self::Sparse(x) if x.is_csc()) { Err(Error::NotByRows) } else { Ok(()) }
+    }
+
+    /// Asks for the start of `row` to be brought into the cache.
+    #[inline(always)]
+    pub(crate) fn prefetch_row(&self, row: usize) {
+        #[inline(always)]
+        fn lines<T>(values: Option<&[T]>) {
+            let values = values.unwrap_or_default();
+            let (start, bytes) = (values.as_ptr().cast::<u8>(), size_of_val(values));
+            (0..(bytes + 63).min(2048))
+                .step_by(64)
+                .for_each(|at| prefetch(start.wrapping_add(at.min(bytes.saturating_sub(1)))));
+        }
+        match self {
+            Self::F64(x) => lines(x.row(row).to_slice()),
+            Self::F32(x) => lines(x.row(row).to_slice()),
+            Self::Sparse(x) => {
+                let (columns, values) = SparseRows::of(x).row(row);
+                lines(Some(columns));
+                lines(Some(values));
+            }
+        }
+    }
+}
+
+/// The three arrays of a sparse matrix.
+#[derive(Clone, Copy)]
+pub(crate) struct SparseRows<'a> {
+    pub starts: &'a [usize],
+    columns: &'a [u32],
+    values: &'a [f64],
+}
+
+impl<'a> SparseRows<'a> {
+    #[inline(always)]
+    pub fn of(x: &sprs::CsMatViewI<'a, f64, u32, usize>) -> Self {
+        let (starts, columns, values) = x.into_raw_storage();
+        Self { starts, columns, values }
+    }
+
+    #[inline(always)]
+    pub fn row(self, row: usize) -> (&'a [u32], &'a [f64]) {
+        // In a view of some rows, the starts still count from the whole matrix's first value.
+        let range = self.starts[row] - self.starts[0]..self.starts[row + 1] - self.starts[0];
+        (&self.columns[range.clone()], &self.values[range])
+    }
+}
+
+impl<'a> From<ArrayView2<'a, f64>> for Matrix<'a> {
+    fn from(x: ArrayView2<'a, f64>) -> Self {
+        Self::F64(x)
+    }
+}
+
+impl<'a> From<ArrayView2<'a, f32>> for Matrix<'a> {
+    fn from(x: ArrayView2<'a, f32>) -> Self {
+        Self::F32(x)
+    }
+}
+
+impl<'a, F: 'a, S: Data<Elem = F>> From<&'a ArrayBase<S, Ix2>> for Matrix<'a>
+where
+    ArrayView2<'a, F>: Into<Self>,
+{
+    fn from(x: &'a ArrayBase<S, Ix2>) -> Self {
+        x.view().into()
+    }
+}
+
+impl<'a> From<&'a SparseMatrix> for Matrix<'a> {
+    fn from(x: &'a SparseMatrix) -> Self {
+        Self::Sparse(x.view())
+    }
+}
+
+impl std::ops::Deref for Column<'_> {
+    type Target = [f64];
+
+    fn deref(&self) -> &[f64] {
+        &self.0
+    }
+}
+
+impl<'a> From<&'a [f64]> for Column<'a> {
+    fn from(values: &'a [f64]) -> Self {
+        Self(values.into())
+    }
+}
+
+impl From<Vec<f64>> for Column<'_> {
+    fn from(values: Vec<f64>) -> Self {
+        Self(values.into())
+    }
+}
+
+impl<'a> From<ArrayView1<'a, f64>> for Column<'a> {
+    fn from(values: ArrayView1<'a, f64>) -> Self {
+        values.to_slice().map_or_else(|| values.to_vec().into(), Self::from)
+    }
+}
+
+impl From<ArrayView1<'_, f32>> for Column<'_> {
+    fn from(values: ArrayView1<'_, f32>) -> Self {
+        Self(values.iter().map(|&value| value.into()).collect())
+    }
+}
+
+impl<'a, F: 'a, S: Data<Elem = F>> From<&'a ArrayBase<S, Ix1>> for Column<'a>
+where
+    ArrayView1<'a, F>: Into<Self>,
+{
+    fn from(values: &'a ArrayBase<S, Ix1>) -> Self {
+        values.view().into()
+    }
+}
