@@ -4,12 +4,9 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::date;
 
-const MISSING: [&str; 12] = [
-    "", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "?", "\\n",
-];
-const MISSING_AMONG_NUMBERS: [&str; 9] = [
-    ".", "-", "--", "–", "—", "none", "nil", "missing", "unknown",
-];
+const MISSING: [&str; 13] =
+    ["", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "?", ".", "\\n"];
+const MISSING_AMONG_NUMBERS: [&str; 8] = ["-", "--", "–", "—", "none", "nil", "missing", "unknown"];
 const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
 
 /// A value as two conventions read it, NaN where one cannot: with a decimal point and with a
@@ -36,20 +33,13 @@ impl Meaning {
             Self::Placeholder
         } else if let Ok(value) = fast_float2::parse::<f64, _>(text) {
             // Only a point before three digits can also separate thousands.
-            let comma = if text.contains('.') {
-                signed(text, ',')
-            } else {
-                Some(value)
-            };
+            let comma = if text.contains('.') { signed(text, ',') } else { Some(value) };
             match value.is_nan() {
                 true => Self::Missing,
                 false => Self::Number([value, comma.unwrap_or(f64::NAN)], "".into()),
             }
         } else {
-            date::days(text)
-                .map(Self::Date)
-                .or_else(|| formatted(text))
-                .unwrap_or(Self::Word)
+            date::days(text).map(Self::Date).or_else(|| formatted(text)).unwrap_or(Self::Word)
         }
     }
 
@@ -73,14 +63,12 @@ pub(crate) fn plain_number(cell: &[u8], decimal_comma: bool) -> Option<f64> {
         }
         cell = swapped;
     }
-    fast_float2::parse::<f64, _>(cell)
-        .ok()
-        .filter(|value| value.is_finite())
+    fast_float2::parse::<f64, _>(cell).ok().filter(|value| value.is_finite())
 }
 
 /// A number as a spreadsheet shows it: `$1,200.50`, `(17)`, `1 234,5 kg`, `12%`.
 fn formatted(text: &str) -> Option<Meaning> {
-    if !text.bytes().any(|byte| byte.is_ascii_digit()) {
+    if text.len() > 64 || !text.bytes().any(|byte| byte.is_ascii_digit()) {
         return None;
     }
     let in_unit = |c: char| c.is_alphabetic() || "%°/²³".contains(c) || CURRENCIES.contains(&c);
@@ -93,14 +81,12 @@ fn formatted(text: &str) -> Option<Meaning> {
             if unit.len() > 12 || (name && !number.ends_with(char::is_whitespace)) {
                 return None;
             }
-            (number.to_owned(), unit)
+            // `1 year` and `2 years` have one unit.
+            (number.to_owned(), unit.strip_suffix('s').filter(|one| one.len() > 2).unwrap_or(unit))
         }
     };
     let readings = ['.', ','].map(|mark| signed(number.trim(), mark).unwrap_or(f64::NAN));
-    readings
-        .iter()
-        .any(|value| !value.is_nan())
-        .then(|| Meaning::Number(readings, unit.into()))
+    readings.iter().any(|value| !value.is_nan()).then(|| Meaning::Number(readings, unit.into()))
 }
 
 fn signed(text: &str, mark: char) -> Option<f64> {
@@ -136,9 +122,7 @@ fn grouped(text: &str, mark: char) -> Option<f64> {
 pub(crate) fn trimmed(cell: &str) -> &str {
     let padding = |c: char| c.is_whitespace() || matches!(c, '\0' | '\u{feff}' | '\u{200b}');
     let text = cell.trim_matches(padding);
-    let unquoted = text
-        .strip_prefix('\'')
-        .and_then(|text| text.strip_suffix('\''));
+    let unquoted = text.strip_prefix('\'').and_then(|text| text.strip_suffix('\''));
     unquoted.map_or(text, |text| text.trim_matches(padding))
 }
 
@@ -146,16 +130,17 @@ pub(crate) fn trimmed(cell: &str) -> &str {
 pub(crate) fn tidied(cell: &str) -> String {
     let words: Vec<_> = trimmed(cell).split_whitespace().collect();
     let text = words.join(" ").replace("\"\"", "\"");
-    if text.is_ascii() {
-        text
-    } else {
-        text.nfc().collect()
-    }
+    if text.is_ascii() { text } else { text.nfc().collect() }
 }
 
 /// What names or levels share when they count as the same.
 pub(crate) fn key(cell: &str) -> String {
     tidied(cell).to_lowercase()
+}
+
+/// Column names also match across spaces and underscores: `Body Mass` finds `body_mass`.
+pub(crate) fn name_key(cell: &str) -> String {
+    key(cell).replace([' ', '_'], "")
 }
 
 /// The one spelling of a number as a label: `+1` and `1.0` are both `1`.

@@ -27,11 +27,7 @@ impl Table {
             _ => texts.par_iter().map(meaning).collect(),
         };
         let plain = self.grid.rows() - texts.iter().map(|text| text.count).sum::<usize>();
-        Survey {
-            column,
-            meanings,
-            plain,
-        }
+        Survey { column, meanings, plain }
     }
 
     fn meanings<'a>(&'a self, survey: &'a Survey) -> impl Iterator<Item = (&'a Text, &'a Meaning)> {
@@ -39,16 +35,11 @@ impl Table {
     }
 
     fn count(&self, survey: &Survey, counts: impl Fn(&Meaning) -> bool) -> usize {
-        self.meanings(survey)
-            .filter(|(_, meaning)| counts(meaning))
-            .map(|(t, _)| t.count)
-            .sum()
+        self.meanings(survey).filter(|(_, meaning)| counts(meaning)).map(|(t, _)| t.count).sum()
     }
 
     fn has_fractions(&self, column: usize) -> bool {
-        self.grid
-            .numbers(column)
-            .any(|(_, number)| number.fract() != 0.0)
+        self.grid.numbers(column).any(|(_, number)| number.fract() != 0.0)
     }
 
     /// The kind of most cells. The others are then bad cells, and never make it a text column.
@@ -59,9 +50,7 @@ impl Table {
                 *units.entry(unit).or_default() += text.count;
             }
         }
-        let commonest = units
-            .into_iter()
-            .max_by_key(|&(unit, n)| (n, unit.is_empty(), unit));
+        let commonest = units.into_iter().max_by_key(|&(unit, n)| (n, unit.is_empty(), unit));
         let (unit, numbers) = commonest.unwrap_or_default();
         let dates = self.count(survey, |meaning| matches!(meaning, Meaning::Date(_)));
         let present = self.grid.rows() - self.missing(survey, true);
@@ -71,9 +60,7 @@ impl Table {
             // Measurements among many such as `<0.5` are no categories either.
             || (10 * survey.plain >= present && self.has_fractions(survey.column))
         {
-            Encoding::Number {
-                unit: unit.to_owned(),
-            }
+            Encoding::Number { unit: unit.to_owned() }
         } else {
             Encoding::Categories { levels: Vec::new() }
         }
@@ -90,9 +77,7 @@ impl Table {
     /// as ticket numbers do.
     pub fn holds_codes(&self, survey: &Survey) -> bool {
         let is_word = |meaning: &Meaning| matches!(meaning, Meaning::Word);
-        let mut words = self
-            .meanings(survey)
-            .filter(|(_, meaning)| is_word(meaning));
+        let mut words = self.meanings(survey).filter(|(_, meaning)| is_word(meaning));
         let mut seen = HashSet::default();
         5 * self.count(survey, is_word) > self.grid.rows()
             && words.any(|(text, _)| seen.insert(self.grid.bytes(text)) && seen.len() > 50)
@@ -113,12 +98,7 @@ impl Table {
             _ => Some([f64::NAN; 2]),
         };
         let bad = |text: &Text, problem: &str| {
-            self.bad_cell(
-                text.first_row,
-                column,
-                trimmed(&self.grid.spelling(text)),
-                problem,
-            )
+            self.bad_cell(text.first_row, column, trimmed(&self.grid.spelling(text)), problem)
         };
         if unit != Some("")
             && survey.plain > 0
@@ -127,14 +107,11 @@ impl Table {
             return Err(self.bad_cell(row, column, label(number), &format!("is not {expected}")));
         }
 
-        let cells = || {
-            self.meanings(survey)
-                .filter_map(|(text, m)| Some((text, readings(m)?)))
-        };
+        let cells = || self.meanings(survey).filter_map(|(text, m)| Some((text, readings(m)?)));
         let second = match &*encoding {
             Encoding::Date { day_first } => vote(cells()).or(*day_first),
             _ if cells().next().is_some() && self.has_fractions(column) => {
-                Some(self.read_with_comma)
+                self.decimal_comma.or(Some(false))
             }
             _ => vote(cells()).or(self.decimal_comma),
         };
@@ -194,30 +171,20 @@ impl Table {
             let spelling = grid.spelling(text);
             let key = key(&spelling);
             let number = key.parse().ok().filter(|number: &f64| number.is_finite());
-            sorted.push((
-                number.unwrap_or(f64::INFINITY),
-                (key, usize::MAX - count, spelling),
-                id,
-            ));
+            sorted.push((number.unwrap_or(f64::INFINITY), (key, usize::MAX - count, spelling), id));
         }
         sorted.sort_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
         let mut found = Categories::default();
         let mut codes = vec![0.0; spellings.len()];
         for level in sorted.chunk_by(|a, b| a.1.0 == b.1.0) {
-            level
-                .iter()
-                .for_each(|spelling| codes[spelling.2] = found.levels.len() as f64);
+            level.iter().for_each(|spelling| codes[spelling.2] = found.levels.len() as f64);
             found.levels.push(tidied(&level[0].1.2));
             if level.len() > 1 {
                 let others: Vec<_> = level[1..].iter().map(|spelling| &spelling.1.2).collect();
-                found
-                    .merges
-                    .push(format!("{} as {}", listed(&others), quoted(&level[0].1.2)));
+                found.merges.push(format!("{} as {}", listed(&others), quoted(&level[0].1.2)));
             }
         }
-        let garbled = spellings
-            .iter()
-            .find(|(text, _)| str::from_utf8(grid.bytes(text)).is_err());
+        let garbled = spellings.iter().find(|(text, _)| str::from_utf8(grid.bytes(text)).is_err());
         found.garbled = garbled.map(|(text, _)| text.first_row);
         for (text, id) in self.grid.texts[column].iter_mut().zip(spelling_of) {
             text.value = id.map_or(f64::NAN, |id| codes[id]);
@@ -238,10 +205,7 @@ impl Table {
         }
         if !found.merges.is_empty() {
             let merges = joined(found.merges.into_iter());
-            notes.push(format!(
-                "Merged spellings in {}: read {merges}.",
-                quoted(name)
-            ));
+            notes.push(format!("Merged spellings in {}: read {merges}.", quoted(name)));
         }
         Ok(found.levels)
     }

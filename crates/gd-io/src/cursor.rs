@@ -2,6 +2,7 @@
 //! spaces as one separator, and it reads a number without first looking for the cell's end.
 
 use crate::error::{Error, Place, Result};
+use crate::float;
 use crate::source::{line_ends, whole_lines};
 
 #[derive(Clone)]
@@ -15,20 +16,21 @@ pub(crate) struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a [u8], separator: u8) -> Self {
-        Self {
-            rest: text,
-            separator,
-            lines: 0,
-        }
+        Self { rest: text, separator, lines: 0 }
     }
 
-    /// Takes the cell if it is a bare, finite number with a decimal point, as most cells are.
-    #[inline]
-    pub fn number(&mut self) -> Option<f64> {
-        let text = self.unpadded(self.rest);
-        let (value, length) = fast_float2::parse_partial::<f64, _>(text).ok()?;
-        let rest = &text[length..];
-        (value.is_finite() && rest.first().is_none_or(|&next| self.ends_cell(next))).then(|| {
+    /// Takes the cell if it is a finite number and nothing else, as most cells are.
+    #[inline(always)]
+    pub fn number(&mut self, mark: u8) -> Option<f64> {
+        let (value, rest) = match self.unpadded(self.rest) {
+            [b'"', text @ ..] => {
+                let (value, length) = float::leading(text, mark)?;
+                (value, text[length..].strip_prefix(b"\"")?)
+            }
+            _ if mark == self.separator => return None,
+            text => float::leading(text, mark).map(|(value, length)| (value, &text[length..]))?,
+        };
+        self.ends_cell(*rest.first()?).then(|| {
             self.rest = rest;
             value
         })
@@ -37,22 +39,14 @@ impl<'a> Cursor<'a> {
     /// Takes the cell, without its quotes. Doubled quotes inside it stay doubled.
     pub fn cell(&mut self) -> Result<&'a [u8]> {
         let text = self.unpadded(self.rest);
-        let start = if self.separator == b' ' {
-            text
-        } else {
-            self.rest
-        };
+        let start = if self.separator == b' ' { text } else { self.rest };
         let mut after = text;
         if let [b'"', inside @ ..] = text {
             let open = || Error::format("a quote is not closed").at(Place::Line(self.lines + 1));
             let (cell, rest) = inside.split_at(closing_quote(inside).ok_or_else(open)?);
             let lines = line_ends(cell).count();
             after = &rest[1..];
-            let next = if self.separator == b' ' {
-                after
-            } else {
-                self.unpadded(after)
-            };
+            let next = if self.separator == b' ' { after } else { self.unpadded(after) };
             if next.first().is_none_or(|&next| self.ends_cell(next)) {
                 (self.rest, self.lines) = (next, self.lines + lines);
                 return Ok(cell);
@@ -66,8 +60,15 @@ impl<'a> Cursor<'a> {
     }
 
     /// Steps over what ends a cell, and says whether the row has another.
-    #[inline]
+    #[inline(always)]
     pub fn next_in_row(&mut self) -> bool {
+        if let [first, rest @ ..] = self.rest
+            && *first == self.separator
+            && *first != b' '
+        {
+            self.rest = rest;
+            return true;
+        }
         let text = self.unpadded(self.rest);
         let (rest, more) = match text {
             [first, rest @ ..] if *first == self.separator => (rest, true),
@@ -80,9 +81,16 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes the row if it is empty, or is a comment or code fence without `width` cells.
+    #[inline]
     pub fn skip_filler(&mut self, width: usize) -> bool {
+        if self.separator == b' ' && self.rest.starts_with(b"# ") {
+            let line = self.rest.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
+            self.rest = &self.rest[line.unwrap_or(self.rest.len())..];
+        }
         let comment = match self.rest.first() {
             Some(b'#' | b'`') => true,
+            // `""` is how a table of one column tells a missing cell from an empty line.
+            Some(b'"') if width == 1 => return false,
             Some(b'!' | b'$'..=b'+' | b'-'..=b':' | b'<'..=b'{') => return false,
             _ => false,
         };
@@ -105,16 +113,24 @@ impl<'a> Cursor<'a> {
 
     /// The length of the whole rows ahead: up to the last line end outside quotes.
     pub fn whole_rows(&self) -> usize {
-        let text = self.rest;
-        let (mut end, mut outside) = (0, 0);
+        // Usually the last line ends outside quotes whether it starts inside them or not.
+        let end = whole_lines(self.rest);
+        let last = &self.rest[whole_lines(self.rest[..end].trim_ascii_end())..end];
+        let ends_row = |outside| self.rows_from(last, outside) == last.len();
+        match closing_quote(last) {
+            Some(quote) if ends_row(0) && ends_row(quote + 1) => end,
+            _ => self.rows_from(self.rest, 0),
+        }
+    }
+
+    /// The same for a text that is known to be outside quotes at the byte `outside`.
+    fn rows_from(&self, text: &[u8], mut outside: usize) -> usize {
+        let mut end = 0;
         loop {
             let mut quotes = memchr::memchr_iter(b'"', &text[outside..]).map(|at| outside + at);
             let opening = quotes.find(|&at| {
                 let before = |&&byte: &&u8| self.ends_cell(byte) || !self.pads(byte);
-                text[..at]
-                    .iter()
-                    .rfind(before)
-                    .is_none_or(|&byte| self.ends_cell(byte))
+                text[..at].iter().rfind(before).is_none_or(|&byte| self.ends_cell(byte))
             });
             match whole_lines(&text[outside..opening.map_or(text.len(), |at| at + 1)]) {
                 0 => {}

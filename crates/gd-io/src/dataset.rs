@@ -36,13 +36,8 @@ impl Rows {
     pub fn aligned(&self) -> impl Iterator<Item = Option<usize>> {
         let mut left_out = self.left_out.iter().peekable();
         let mut kept = 0..;
-        (0..self.features.dim().0 + self.left_out.len()).map(move |row| {
-            if left_out.next_if_eq(&&row).is_some() {
-                None
-            } else {
-                kept.next()
-            }
-        })
+        (0..self.features.dim().0 + self.left_out.len())
+            .map(move |row| if left_out.next_if_eq(&&row).is_some() { None } else { kept.next() })
     }
 }
 

@@ -27,16 +27,11 @@ pub(crate) fn days(text: &str) -> Option<Readings> {
     let (date, time) = match text.find(':') {
         Some(colon) => {
             let date = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
-            (
-                date.trim_end_matches(['T', ' ', ',']),
-                fraction_of_day(&text[date.len()..])?,
-            )
+            (date.trim_end_matches(['T', ' ', ',']), fraction_of_day(&text[date.len()..])?)
         }
         None => (text, 0.0),
     };
-    let mut fields = date
-        .split(['-', '/', '.', ',', ' '])
-        .filter(|field| !field.is_empty());
+    let mut fields = date.split(['-', '/', '.', ',', ' ']).filter(|field| !field.is_empty());
     let fields: [_; 4] = std::array::from_fn(|_| fields.next().unwrap_or(""));
     let is_name = |field: &str| field.starts_with(char::is_alphabetic);
     let only = |mark: char| date.matches(mark).count() == 2 && !date.contains(' ');
@@ -53,10 +48,7 @@ pub(crate) fn days(text: &str) -> Option<Readings> {
         _ => return None,
     };
     let readings = orders.map(|fields| since_1970(fields).map_or(f64::NAN, |days| days + time));
-    readings
-        .iter()
-        .any(|days| !days.is_nan())
-        .then_some(readings)
+    readings.iter().any(|days| !days.is_nan()).then_some(readings)
 }
 
 fn since_1970([year, month, day]: [&str; 3]) -> Option<f64> {
@@ -67,22 +59,11 @@ fn since_1970([year, month, day]: [&str; 3]) -> Option<f64> {
         _ => return None,
     };
     let named = |name: &&str| {
-        month.len() >= 3
-            && name
-                .get(..month.len())
-                .is_some_and(|n| n.eq_ignore_ascii_case(month))
+        month.len() >= 3 && name.get(..month.len()).is_some_and(|n| n.eq_ignore_ascii_case(month))
     };
-    let month = month
-        .parse()
-        .ok()
-        .or_else(|| Some(MONTHS.iter().position(named)? as i8 + 1))?;
-    let day = day
-        .trim_end_matches(['s', 't', 'n', 'd', 'r', 'h'])
-        .parse()
-        .ok()?;
-    let since = Date::new(year, month, day)
-        .ok()?
-        .duration_since(Date::constant(1970, 1, 1));
+    let month = month.parse().ok().or_else(|| Some(MONTHS.iter().position(named)? as i8 + 1))?;
+    let day = day.trim_end_matches(['s', 't', 'n', 'd', 'r', 'h']).parse().ok()?;
+    let since = Date::new(year, month, day).ok()?.duration_since(Date::constant(1970, 1, 1));
     Some((since.as_hours() / 24) as f64)
 }
 
@@ -99,9 +80,7 @@ fn fraction_of_day(text: &str) -> Option<f64> {
         "PM" if time.hour() < 12 => -12.0,
         "" | "Z" | "UTC" | "GMT" | "AM" | "PM" => 0.0,
         offset if offset.starts_with(['+', '-']) => {
-            let digits = format!("{:0<5}", offset.replace(':', ""))
-                .parse::<i16>()
-                .ok()?;
+            let digits = format!("{:0<5}", offset.replace(':', "")).parse::<i16>().ok()?;
             f64::from(digits / 100) + f64::from(digits % 100) / 60.0
         }
         _ => return None,

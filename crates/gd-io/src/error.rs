@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
-/// A failure to read. It prints as `cars.csv, line 7, column `weight`: `35o4` is not a number`.
+/// A failure to read. It prints as ``cars.csv, line 7, column `weight`: `35o4` is not a number``.
 #[derive(Debug, thiserror::Error)]
 pub struct Error {
     /// The file at fault; `-` is standard input.
@@ -97,12 +97,7 @@ impl Display for Error {
 
 impl From<Cause> for Error {
     fn from(cause: Cause) -> Self {
-        Self {
-            file: PathBuf::new(),
-            place: None,
-            column: None,
-            cause,
-        }
+        Self { file: PathBuf::new(), place: None, column: None, cause }
     }
 }
 
@@ -132,11 +127,7 @@ impl Error {
     }
 
     pub(crate) fn cell(value: impl Display, problem: impl Into<String>) -> Self {
-        Cause::Cell {
-            value: value.to_string(),
-            problem: problem.into(),
-        }
-        .into()
+        Cause::Cell { value: value.to_string(), problem: problem.into() }.into()
     }
 
     pub(crate) fn not_utf8() -> Self {

@@ -37,19 +37,12 @@ pub(crate) struct Grid {
 
 impl Grid {
     pub fn new(width: usize) -> Self {
-        Self {
-            width,
-            texts: (0..width).map(|_| Vec::new()).collect(),
-            ..Self::default()
-        }
+        Self { width, texts: (0..width).map(|_| Vec::new()).collect(), ..Self::default() }
     }
 
     /// The grid of a matrix, where NaN is a missing cell.
     pub fn of_numbers(width: usize, cells: Vec<f64>) -> Self {
-        let mut grid = Self {
-            cells,
-            ..Self::new(width)
-        };
+        let mut grid = Self { cells, ..Self::new(width) };
         let mut seen = HashMap::default();
         for at in 0..grid.cells.len() {
             if !grid.cells[at].is_finite() {
@@ -73,38 +66,26 @@ impl Grid {
 
     /// The rows of a column that hold plain numbers, with those numbers.
     pub fn numbers(&self, column: usize) -> impl Iterator<Item = (usize, f64)> {
-        self.stored(column)
-            .enumerate()
-            .filter(|(_, cell)| !cell.is_nan())
+        self.stored(column).enumerate().filter(|(_, cell)| !cell.is_nan())
     }
 
     /// What each cell of a column stands for.
     pub fn values(&self, column: usize) -> impl Iterator<Item = f64> {
-        self.stored(column)
-            .map(move |cell| self.value(column, cell))
+        self.stored(column).map(move |cell| self.value(column, cell))
     }
 
     fn stored(&self, column: usize) -> impl Iterator<Item = f64> {
-        self.cells
-            .chunks_exact(self.width)
-            .map(move |row| row[column])
+        self.cells.chunks_exact(self.width).map(move |row| row[column])
     }
 
     #[inline]
     pub fn value(&self, column: usize, cell: f64) -> f64 {
-        if cell.is_nan() {
-            self.texts[column][index_in(cell)].value
-        } else {
-            cell
-        }
+        if cell.is_nan() { self.texts[column][index_in(cell)].value } else { cell }
     }
 
     /// Gives the levels of a column of categories new codes.
     pub fn recode(&mut self, column: usize, codes: &[f64]) {
-        for text in self.texts[column]
-            .iter_mut()
-            .filter(|text| !text.value.is_nan())
-        {
+        for text in self.texts[column].iter_mut().filter(|text| !text.value.is_nan()) {
             text.value = codes[text.value as usize];
         }
     }
@@ -117,12 +98,9 @@ impl Grid {
     }
 
     /// Says on which line the next row starts.
+    #[inline]
     pub fn start_row(&mut self, row: usize, line: usize) {
-        if self
-            .jumps
-            .last()
-            .is_none_or(|&(from, start)| start + row - from != line)
-        {
+        if self.jumps.last().is_none_or(|&(from, start)| start + row - from != line) {
             self.jumps.push((row, line));
         }
     }
@@ -145,15 +123,12 @@ impl Grid {
     }
 
     fn add_text(&mut self, first_row: usize, column: usize, spelling: &[u8]) -> usize {
+        // A block lists texts only up to the last column that has one.
+        self.texts.resize_with(self.texts.len().max(column + 1), Vec::new);
         let start = self.spellings.len();
         self.spellings.extend_from_slice(spelling);
         let spelling = start..self.spellings.len();
-        self.texts[column].push(Text {
-            spelling,
-            first_row,
-            count: 0,
-            value: f64::NAN,
-        });
+        self.texts[column].push(Text { spelling, first_row, count: 0, value: f64::NAN });
         self.texts[column].len() - 1
     }
 
@@ -165,10 +140,7 @@ impl Grid {
     /// The texts of the last row, with their columns.
     pub fn last_texts(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
         let last = self.cells[self.cells.len().saturating_sub(self.width)..].to_vec();
-        let texts = last
-            .into_iter()
-            .enumerate()
-            .filter(|(_, cell)| cell.is_nan());
+        let texts = last.into_iter().enumerate().filter(|(_, cell)| cell.is_nan());
         texts.map(|(column, cell)| (column, index_in(cell)))
     }
 
@@ -224,7 +196,8 @@ impl Parser for Layout {
 
     fn parse(&self, block: &[u8]) -> Result<(Grid, usize)> {
         let (width, comma) = (self.width, self.decimal_comma == Some(true));
-        let mut grid = Grid::new(width);
+        let mark = if comma { b',' } else { b'.' };
+        let mut grid = Grid { width, ..Grid::default() };
         let mut cells = Vec::with_capacity(block.len() / 8);
         let mut seen = HashMap::default();
         let mut cursor = Cursor::new(block, self.separator);
@@ -239,7 +212,7 @@ impl Parser for Layout {
             loop {
                 if column >= width {
                     spills |= !cursor.cell()?.trim_ascii().is_empty();
-                } else if !comma && let Some(number) = cursor.number() {
+                } else if let Some(number) = cursor.number(mark) {
                     cells.push(number);
                 } else {
                     let cell = cursor.cell()?;

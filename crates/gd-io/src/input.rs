@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::dataset::Features;
 use crate::error::{Cause, Error, Result, quoted};
+use crate::layout::Hints;
 use crate::libsvm::{Libsvm, is_libsvm};
 use crate::npy;
 use crate::source::{self, Source};
@@ -17,13 +18,7 @@ pub(crate) enum Input {
 }
 
 impl Input {
-    /// `names` help to find a table's header. With `libsvm`, a file of bare labels is libsvm too.
-    pub fn open(
-        path: &Path,
-        names: &[&str],
-        libsvm: bool,
-        notes: &mut Vec<String>,
-    ) -> Result<Self> {
+    pub fn open(path: &Path, hints: &Hints, notes: &mut Vec<String>) -> Result<Self> {
         let mut lines = match source::open(path)? {
             Source::Npy(stream, start, file) => {
                 return npy::read(stream, &start, file).map(Self::Array);
@@ -33,14 +28,12 @@ impl Input {
         let head = lines.head()?;
         let start = &head[..head.len().min(4096)];
         if 20 * start.iter().filter(|&&byte| byte < b'\t').count() > start.len().max(60) {
-            return Err(Error::format(
-                "the file is binary, or UTF-16 without a byte-order mark",
-            ));
+            return Err(Error::format("the file is binary, or UTF-16 without a byte-order mark"));
         }
-        if is_libsvm(head).unwrap_or(libsvm) {
+        if is_libsvm(head).unwrap_or(hints.libsvm) {
             Libsvm::read(lines).map(Self::Libsvm)
         } else {
-            Table::read(lines, names, notes).map(Self::Table)
+            Table::read(lines, hints, notes).map(Self::Table)
         }
     }
 
@@ -79,10 +72,9 @@ impl Input {
         }
         match (self, name) {
             (Self::Libsvm(libsvm), _) => Ok((Series::of_labels(libsvm.labels.clone()), None)),
-            (Self::Table(table), None) => Err(Cause::NoTarget {
-                columns: table.names.clone(),
+            (Self::Table(table), None) => {
+                Err(Cause::NoTarget { columns: table.names.clone() }.into())
             }
-            .into()),
             (Self::Array(_), None) => Err(Error::unusable(
                 "a .npy matrix needs a target: a second file, such as y.npy, or a column's number",
             )),

@@ -3,6 +3,7 @@
 use crate::cell::plain_number;
 use crate::dataset::Features;
 use crate::error::{Error, Place, Result, counted, quoted};
+use crate::float;
 use crate::limits::COLUMN_INDEX;
 use crate::matrix::{Csr, Kept};
 use crate::schema::Indices;
@@ -22,22 +23,14 @@ pub(crate) struct Libsvm {
 /// Whether the first line that has more than a label goes on with `index:`, if there is one.
 pub(crate) fn is_libsvm(head: &[u8]) -> Option<bool> {
     let is_entry = |token: &[u8]| {
-        let digits = token
-            .iter()
-            .take_while(|byte| byte.is_ascii_digit())
-            .count();
+        let digits = token.iter().take_while(|byte| byte.is_ascii_digit()).count();
         token.starts_with(b"qid:") || (digits > 0 && token.get(digits) == Some(&b':'))
     };
     // `1,3` is several labels, which the parser refuses by name.
-    let is_label = |token: &[u8]| {
-        token
-            .split(|&b| b == b',')
-            .all(|t| plain_number(t, false).is_some())
-    };
+    let is_label =
+        |token: &[u8]| token.split(|&b| b == b',').all(|t| plain_number(t, false).is_some());
     let verdict = |line| {
-        let mut tokens = uncommented(line)
-            .split(u8::is_ascii_whitespace)
-            .filter(|t| !t.is_empty());
+        let mut tokens = uncommented(line).split(u8::is_ascii_whitespace).filter(|t| !t.is_empty());
         match (tokens.next()?, tokens.next()) {
             (first, None) => (!is_label(first) || first.contains(&b',')).then(|| is_entry(first)),
             (first, Some(second)) => Some(is_entry(second) && (is_label(first) || is_entry(first))),
@@ -51,9 +44,7 @@ fn uncommented(line: &[u8]) -> &[u8] {
 }
 
 fn first_token(text: &[u8]) -> &[u8] {
-    text.split(u8::is_ascii_whitespace)
-        .next()
-        .unwrap_or_default()
+    text.split(u8::is_ascii_whitespace).next().unwrap_or_default()
 }
 
 fn bad_token(text: &[u8], problem: &str) -> Error {
@@ -61,18 +52,18 @@ fn bad_token(text: &[u8], problem: &str) -> Error {
 }
 
 /// The number that starts `text`, and the tokens after it.
-#[inline]
+#[inline(always)]
 fn number(text: &[u8]) -> Result<(f64, &[u8])> {
     // Most sparse data is all ones.
     if let [digit @ b'0'..=b'9', b' ', rest @ ..] = text {
         return Ok((f64::from(digit - b'0'), rest.trim_ascii_start()));
     }
-    match fast_float2::parse_partial::<f64, _>(text) {
-        Ok((value, _)) if value.is_infinite() => Err(bad_token(text, "is infinite or too large")),
-        Ok((value, end))
-            if !value.is_nan() && text.get(end).is_none_or(u8::is_ascii_whitespace) =>
-        {
+    match float::leading(text, b'.') {
+        Some((value, end)) if text.get(end).is_none_or(u8::is_ascii_whitespace) => {
             Ok((value, text[end..].trim_ascii_start()))
+        }
+        _ if fast_float2::parse(first_token(text)).is_ok_and(f64::is_infinite) => {
+            Err(bad_token(text, "is infinite or too large"))
         }
         _ => Err(bad_token(text, "is not a number")),
     }
@@ -107,12 +98,13 @@ impl Parser for Format {
 
     fn parse(&self, block: &[u8]) -> Result<(Libsvm, usize)> {
         let (mut parsed, mut line) = (Libsvm::default(), 0);
+        let entries = memchr::memchr_iter(b':', block).count();
+        parsed.rows.indices.try_reserve_exact(entries)?;
+        parsed.rows.values.try_reserve_exact(entries)?;
         for text in lines(block).map(uncommented) {
             line += 1;
             if !text.is_empty() {
-                parsed
-                    .push(text, line)
-                    .map_err(|error| error.at(Place::Line(line)))?;
+                parsed.push(text, line).map_err(|error| error.at(Place::Line(line)))?;
             }
         }
         Ok((parsed, line))
@@ -139,11 +131,7 @@ impl Libsvm {
         if text.starts_with(b"qid:") {
             text = text[first_token(text).len()..].trim_ascii_start();
         }
-        let Csr {
-            ends,
-            indices,
-            values,
-        } = &mut self.rows;
+        let Csr { ends, indices, values } = &mut self.rows;
         let start = indices.len();
         while !text.is_empty() {
             let (index, rest) = index(text)?;
@@ -175,16 +163,10 @@ impl Libsvm {
         let base = u32::from(self.zero.is_none());
         let end = self.largest.map_or(base, |largest| largest + 1);
         let find = |name: &String| {
-            name.trim()
-                .parse()
-                .ok()
-                .filter(|index| (base..end).contains(index))
-                .ok_or_else(|| {
-                    let (name, last) = (quoted(name), end - 1);
-                    Error::unusable(format!(
-                        "no column named {name}; the indices are {base} to {last}"
-                    ))
-                })
+            name.trim().parse().ok().filter(|index| (base..end).contains(index)).ok_or_else(|| {
+                let (name, last) = (quoted(name), end - 1);
+                Error::unusable(format!("no column named {name}; the indices are {base} to {last}"))
+            })
         };
         let mut chosen: Option<Vec<u32>> =
             wanted.map(|w| w.iter().map(find).collect()).transpose()?;
@@ -192,11 +174,10 @@ impl Libsvm {
             chosen.sort_unstable();
             chosen.dedup();
         }
-        Ok(Indices {
-            base,
-            width: end - base,
-            chosen,
-        })
+        let indices = Indices { base, width: end - base, chosen };
+        (indices.count() > 0)
+            .then_some(indices)
+            .ok_or_else(|| Error::unusable("there are no features"))
     }
 
     /// Renumbers the columns in place, leaving out the entries and rows that are not wanted.
@@ -213,9 +194,7 @@ impl Libsvm {
         let mut rows = self.rows;
         let end = wanted.base + wanted.width;
         if wanted.chosen.is_none() && kept.is_all() && self.largest < Some(end) {
-            rows.indices
-                .iter_mut()
-                .for_each(|index| *index -= wanted.base);
+            rows.indices.iter_mut().for_each(|index| *index -= wanted.base);
             return Ok(rows.into_features(wanted.count()));
         }
         let (mut start, mut entries, mut unseen) = (0, 0, 0);
@@ -225,10 +204,7 @@ impl Libsvm {
             for at in (std::mem::replace(&mut start, *row_end)..*row_end).filter(|_| keep) {
                 let index = rows.indices[at];
                 let column = match &wanted.chosen {
-                    Some(chosen) => chosen
-                        .binary_search(&index)
-                        .ok()
-                        .map(|column| column as u32),
+                    Some(chosen) => chosen.binary_search(&index).ok().map(|column| column as u32),
                     None => (index < end).then(|| index - wanted.base),
                 };
                 unseen += usize::from(index >= end);

@@ -16,16 +16,15 @@ pub(crate) struct Kept {
     pub flags: Vec<bool>,
     /// The columns with gaps, and how many each has.
     gaps: Vec<(String, usize)>,
+    /// Why cells that are not empty count as gaps.
+    pub remarks: Vec<String>,
 }
 
 impl Kept {
     pub fn all(rows: usize) -> Result<Self> {
         match rows {
             0 => Err(Error::unusable("the file has no data rows")),
-            _ => Ok(Self {
-                flags: vec![true; rows],
-                gaps: Vec::new(),
-            }),
+            _ => Ok(Self { flags: vec![true; rows], gaps: Vec::new(), remarks: Vec::new() }),
         }
     }
 
@@ -37,10 +36,7 @@ impl Kept {
     pub fn require(&mut self, name: &str, values: &[f64]) {
         let gaps = values.iter().filter(|value| value.is_nan()).count();
         if gaps > 0 {
-            self.flags
-                .iter_mut()
-                .zip(values)
-                .for_each(|(keep, value)| *keep &= !value.is_nan());
+            self.flags.iter_mut().zip(values).for_each(|(keep, value)| *keep &= !value.is_nan());
             self.gaps.push((name.to_owned(), gaps));
         }
     }
@@ -56,14 +52,8 @@ impl Kept {
             }
         }
         if !patchy.is_empty() {
-            for (keep, row) in self
-                .flags
-                .iter_mut()
-                .zip(grid.cells.chunks_exact(grid.width))
-            {
-                *keep &= patchy
-                    .iter()
-                    .all(|&column| !grid.value(column, row[column]).is_nan());
+            for (keep, row) in self.flags.iter_mut().zip(grid.cells.chunks_exact(grid.width)) {
+                *keep &= patchy.iter().all(|&column| !grid.value(column, row[column]).is_nan());
             }
         }
     }
@@ -81,31 +71,20 @@ impl Kept {
         if self.is_all() {
             return Ok(Vec::new());
         }
-        let left_out: Vec<_> = (0..self.flags.len())
-            .filter(|&row| !self.flags[row])
-            .collect();
-        let gaps = joined(
-            self.gaps
-                .iter()
-                .map(|(name, gaps)| format!("{gaps} in {}", quoted(name))),
-        );
+        let left_out: Vec<_> = (0..self.flags.len()).filter(|&row| !self.flags[row]).collect();
+        let gaps =
+            joined(self.gaps.iter().map(|(name, gaps)| format!("{gaps} in {}", quoted(name))));
+        let remarks: String = self.remarks.iter().map(|remark| format!("; {remark}")).collect();
         if left_out.len() == self.flags.len() {
-            let unseen = notes.iter().filter(|note| note.starts_with(UNSEEN));
-            let message = format!("every row lacks a usable cell ({gaps})");
-            return Err(Error::unusable(unseen.fold(message, |all, note| {
-                all + ". " + note.trim_end_matches('.')
-            })));
+            return Err(Error::unusable(format!(
+                "no row has a usable cell in every column; gaps: {gaps}{remarks}"
+            )));
         }
         let (count, all) = (left_out.len(), counted(self.flags.len(), "row"));
-        notes.push(format!(
-            "Left out {count} of {all} for missing cells: {gaps}."
-        ));
+        notes.push(format!("Left out {count} of {all} for missing cells: {gaps}{remarks}."));
         Ok(left_out)
     }
 }
-
-/// How a note on unseen categories starts.
-pub(crate) const UNSEEN: &str = "The model has not seen";
 
 /// Compressed sparse rows while they are built.
 #[derive(Default)]
@@ -119,9 +98,7 @@ pub(crate) struct Csr {
 
 impl Csr {
     pub fn append(&mut self, mut more: Self) -> Result<()> {
-        more.ends
-            .iter_mut()
-            .for_each(|end| *end += self.indices.len());
+        more.ends.iter_mut().for_each(|end| *end += self.indices.len());
         append(&mut self.ends, &more.ends)?;
         append(&mut self.indices, &more.indices)?;
         append(&mut self.values, &more.values)
@@ -160,11 +137,7 @@ pub(crate) fn build<'a>(
 ) -> Result<Features> {
     let (mut slots, mut width) = (Vec::new(), 0);
     for (column, encoding) in columns {
-        slots.push(Slot {
-            column,
-            first: width,
-            is_category: encoding.levels().is_some(),
-        });
+        slots.push(Slot { column, first: width, is_category: encoding.levels().is_some() });
         width += encoding.width();
     }
     let rows = (0..grid.rows()).filter(|&row| kept.flags[row]);
@@ -200,15 +173,25 @@ fn dense(
     width: usize,
 ) -> Result<Array2<f64>> {
     // Neighbouring columns of plain numbers are copied as one run.
-    let is_plain = |slot: &Slot| !slot.is_category && grid.texts[slot.column].is_empty();
-    let runs = slots.chunk_by(|a, b| is_plain(a) && is_plain(b) && a.column + 1 == b.column);
+    let is_plain =
+        |grid: &Grid, slot: &Slot| !slot.is_category && grid.texts[slot.column].is_empty();
+    let runs =
+        slots.chunk_by(|a, b| is_plain(&grid, a) && is_plain(&grid, b) && a.column + 1 == b.column);
     let runs: Vec<_> = runs.collect();
     let in_place = width <= grid.width;
     let mut wider = Vec::new();
     wider.try_reserve_exact(if in_place { 0 } else { grid.rows() * width })?;
     let (mut encoded, mut count) = (vec![0.0; width], 0);
     for row in rows {
-        let row = &grid.cells[row * grid.width..][..grid.width];
+        let (from, to) = (row * grid.width, count * width);
+        count += 1;
+        if let [run] = runs[..]
+            && is_plain(&grid, &run[0])
+        {
+            grid.cells.copy_within(from + run[0].column..from + run[0].column + width, to);
+            continue;
+        }
+        let row = &grid.cells[from..][..grid.width];
         encoded.fill(0.0);
         for run in &runs {
             if let [first, _, ..] = run {
@@ -219,11 +202,10 @@ fn dense(
             }
         }
         if in_place {
-            grid.cells[count * width..][..width].copy_from_slice(&encoded);
+            grid.cells[to..][..width].copy_from_slice(&encoded);
         } else {
             wider.extend_from_slice(&encoded);
         }
-        count += 1;
     }
     let mut cells = if in_place { grid.cells } else { wider };
     cells.truncate(count * width);

@@ -55,22 +55,11 @@ fn matrix<T: ViewElement>(bytes: &[u8]) -> Option<ArrayView2<'_, T>> {
 
 pub(crate) fn read(mut stream: Stream, start: &[u8], file: Option<File>) -> Result<Features> {
     // The header's parser allocates what the file claims, and is slow on nested brackets.
-    let length = if start.get(6) == Some(&1) {
-        start.get(8..10)
-    } else {
-        start.get(8..12)
-    };
-    let length = length
-        .unwrap_or_default()
-        .iter()
-        .rfold(0, |n, &byte| n << 8 | usize::from(byte));
-    let text = start
-        .get(10..10 + length)
-        .ok_or_else(|| damaged("its header is cut short"))?;
+    let length = if start.get(6) == Some(&1) { start.get(8..10) } else { start.get(8..12) };
+    let length = length.unwrap_or_default().iter().rfold(0, |n, &byte| n << 8 | usize::from(byte));
+    let text = start.get(10..10 + length).ok_or_else(|| damaged("its header is cut short"))?;
     if text.iter().filter(|byte| b"([{".contains(byte)).count() > 2 {
-        return Err(Error::format(
-            "the .npy file holds records; save a plain matrix of numbers",
-        ));
+        return Err(Error::format("the .npy file holds records; save a plain matrix of numbers"));
     }
     let header = Header::from_reader(&mut stream).map_err(|_| damaged("its header is invalid"))?;
     let shape = match header.shape[..] {
@@ -80,19 +69,14 @@ pub(crate) fn read(mut stream: Stream, start: &[u8], file: Option<File>) -> Resu
         [rows, columns] => (rows, columns),
         _ => {
             let shape = &header.shape;
-            return Err(Error::format(format!(
-                "the array of shape {shape:?} is not a matrix"
-            )));
+            return Err(Error::format(format!("the array of shape {shape:?} is not a matrix")));
         }
     };
     if let Some(mapped) = file.as_ref().and_then(Mapped::new) {
         return Ok(Features::Mapped(mapped));
     }
     let count = shape.0.saturating_mul(shape.1);
-    let descriptor = header
-        .type_descriptor
-        .as_string()
-        .map_or("", String::as_str);
+    let descriptor = header.type_descriptor.as_string().map_or("", String::as_str);
     macro_rules! converted {
         ($($code:literal: $type:ty),*) => {
             match descriptor.trim_start_matches(['<', '>', '|']) {
@@ -128,10 +112,7 @@ fn convert<T: ReadableElement>(
         let bytes = stream.by_ref().take((length * size_of::<T>()) as u64);
         let piece = T::read_to_end_exact_vec(bytes, &header.type_descriptor, length)
             .map_err(|error| damaged(&error.to_string()))?;
-        append(
-            &mut values,
-            &piece.into_iter().map(&to_f64).collect::<Vec<_>>(),
-        )?;
+        append(&mut values, &piece.into_iter().map(&to_f64).collect::<Vec<_>>())?;
     }
     match stream.read(&mut [0])? {
         0 => Ok(values),
@@ -156,12 +137,10 @@ impl Features {
         fn all<T: Copy + Sync>(matrix: ArrayView2<T>, finite: impl Fn(T) -> bool + Sync) -> bool {
             // No early exit within a chunk, so that the loop vectorises.
             let chunk = |cells: &[T]| cells.iter().fold(true, |all, &cell| all & finite(cell));
-            matrix
-                .as_slice_memory_order()
-                .is_some_and(|cells| match cells.len() {
-                    ..1_000_000 => chunk(cells),
-                    _ => cells.par_chunks(1 << 16).all(chunk),
-                })
+            matrix.as_slice_memory_order().is_some_and(|cells| match cells.len() {
+                ..1_000_000 => chunk(cells),
+                _ => cells.par_chunks(1 << 16).all(chunk),
+            })
         }
         match self.view() {
             View::F64(matrix) => all(matrix, f64::is_finite),

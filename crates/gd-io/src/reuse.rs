@@ -6,7 +6,8 @@ use crate::column::match_levels;
 use crate::dataset::{Dataset, Features, Rows};
 use crate::error::{Error, Result, counted, listed, quoted};
 use crate::input::Input;
-use crate::matrix::{self, Kept, UNSEEN};
+use crate::layout::Hints;
+use crate::matrix::{self, Kept};
 use crate::schema::{Column, Encoding, Inputs, Schema};
 use crate::table::{Table, find, positions};
 use crate::target::Role;
@@ -44,9 +45,12 @@ impl Schema {
             let mut input = self.open(path.as_ref(), &mut notes)?;
             let mut kept = Kept::all(input.rows())?;
             let own = Some(self.target_name()).filter(|name| input.has_column_for(name));
-            let role = match &self.0.target.encoding {
-                Encoding::Categories { .. } => Role::Target,
-                encoding => Role::TargetLike(encoding),
+            // Labels that are numbers match by value, however they are written.
+            let numeric =
+                |labels: &[String]| labels.iter().all(|label| label.parse::<f64>().is_ok());
+            let role = match self.labels().is_some_and(numeric) {
+                true => Role::Target,
+                false => Role::TargetLike(&self.0.target.encoding),
             };
             let (target, _) = input.series(target.or(own), role, &mut notes)?;
             kept.require(&target.column.name, &target.values);
@@ -55,34 +59,38 @@ impl Schema {
             if let Some(labels) = self.labels() {
                 target.match_labels(labels)?;
             }
-            Ok(Dataset {
-                rows,
-                target: target.values.into(),
-                weights: None,
-                schema: self.clone(),
-            })
+            Ok(Dataset { rows, target: target.values.into(), weights: None, schema: self.clone() })
         };
         read().map_err(|error: Error| error.in_file(path.as_ref()))
     }
 
+    /// Parses the file, and gives its columns the names that they had in the fit.
     fn open(&self, path: &Path, notes: &mut Vec<String>) -> Result<Input> {
-        let Inputs::Table {
-            columns,
-            decimal_comma,
-            ..
-        } = &self.0.inputs
-        else {
-            return Input::open(path, &[], true, notes);
+        let Inputs::Table { ref columns, unnamed_width, decimal_comma } = self.0.inputs else {
+            return Input::open(path, &Hints { libsvm: true, ..Hints::default() }, notes);
         };
-        let names = columns
-            .iter()
-            .chain([&self.0.target])
-            .map(|column| column.name.as_str());
-        let mut input = Input::open(path, &names.collect::<Vec<_>>(), false, notes)?;
-        if let Input::Table(table) = &mut input {
-            table.decimal_comma = table.decimal_comma.or(*decimal_comma);
+        let names = columns.iter().chain([&self.0.target]).map(|column| &*column.name).collect();
+        let input = Input::open(path, &Hints { names, decimal_comma, libsvm: false }, notes)?;
+        if matches!(&input, Input::Array(array) if unnamed_width == Some(array.dim().1)) {
+            return Ok(input);
         }
-        Ok(input)
+        let mut table = input.into_table()?;
+        match (unnamed_width, table.has_header) {
+            (None, true) => {}
+            (None, false) => {
+                let names = listed(&columns.iter().map(|column| &column.name).collect::<Vec<_>>());
+                return Err(Error::unusable(format!("no header names the columns {names}")));
+            }
+            (Some(width), has_header) => {
+                table.names = self.names_by_position(width, table.grid.width)?;
+                if has_header {
+                    notes.push(
+                        "Took the columns in their order, since the model's have no names.".into(),
+                    );
+                }
+            }
+        }
+        Ok(Input::Table(table))
     }
 
     fn rows(&self, input: Input, kept: &mut Kept, mut notes: Vec<String>) -> Result<Rows> {
@@ -95,36 +103,18 @@ impl Schema {
                     "the model was fitted to libsvm data, which this is not",
                 ));
             }
-            (
-                Inputs::Table {
-                    columns,
-                    unnamed_width,
-                    ..
-                },
-                input,
-            ) => match input {
-                Input::Array(array)
-                    if *unnamed_width == Some(array.dim().1)
-                        && is_whole_matrix(columns, array.dim().1)
-                        && kept.is_all()
-                        && array.is_finite() =>
-                {
-                    array
-                }
-                other => {
-                    let mut table = other.into_table()?;
-                    if let (Some(width), false) = (*unnamed_width, table.has_header) {
-                        table.names = self.names_by_position(width, table.grid.width)?;
-                    }
-                    encode(table, columns, kept, &mut notes)?
-                }
-            },
+            (Inputs::Table { columns, .. }, Input::Array(array))
+                if is_whole_matrix(columns, array.dim().1)
+                    && kept.is_all()
+                    && array.is_finite() =>
+            {
+                array
+            }
+            (Inputs::Table { columns, .. }, other) => {
+                encode(other.into_table()?, columns, kept, &mut notes)?
+            }
         };
-        Ok(Rows {
-            features,
-            left_out: kept.report(&mut notes)?,
-            notes,
-        })
+        Ok(Rows { features, left_out: kept.report(&mut notes)?, notes })
     }
 
     /// Without names, a file must have the columns of the fit's, with or without the target.
@@ -145,13 +135,8 @@ impl Schema {
 }
 
 fn is_whole_matrix(columns: &[Column], width: usize) -> bool {
-    columns
-        .iter()
-        .all(|column| column.encoding == Encoding::NUMBER)
-        && columns
-            .iter()
-            .map(|column| &column.name)
-            .eq(&positions(width))
+    columns.iter().all(|column| column.encoding == Encoding::NUMBER)
+        && columns.iter().map(|column| &column.name).eq(&positions(width))
 }
 
 fn encode(
@@ -174,14 +159,10 @@ fn encode(
         table.grid.recode(position, &codes);
         if !unseen.is_empty() {
             let (unseen, name) = (listed(&unseen), quoted(name));
-            notes.push(format!(
-                "{UNSEEN} {unseen} in {name}, so those cells count as missing."
-            ));
+            kept.remarks.push(format!("the model has not seen {unseen} in {name}"));
         }
     }
     kept.require_columns(&table, &positions);
-    let encodings = positions
-        .into_iter()
-        .zip(columns.iter().map(|column| &column.encoding));
+    let encodings = positions.into_iter().zip(columns.iter().map(|column| &column.encoding));
     matrix::build(table.grid, encodings, kept)
 }

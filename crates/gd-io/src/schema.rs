@@ -65,9 +65,7 @@ pub(crate) enum Encoding {
 }
 
 impl Encoding {
-    pub const NUMBER: Self = Self::Number {
-        unit: String::new(),
-    };
+    pub const NUMBER: Self = Self::Number { unit: String::new() };
 
     pub fn levels(&self) -> Option<&[String]> {
         match self {
@@ -78,8 +76,7 @@ impl Encoding {
 
     /// How many features the column turns into.
     pub fn width(&self) -> usize {
-        self.levels()
-            .map_or(1, |levels| levels.len().saturating_sub(1))
+        self.levels().map_or(1, |levels| levels.len().saturating_sub(1))
     }
 }
 
@@ -101,21 +98,17 @@ impl Schema {
     /// The name of each column of the matrix: `weight`, `origin=japan`, or a libsvm index.
     pub fn feature_names(&self) -> Vec<String> {
         let names = |Column { name, encoding }: &Column| match encoding.levels() {
-            Some(levels) => levels[1..]
-                .iter()
-                .map(|level| format!("{name}={level}"))
-                .collect(),
+            Some(levels) => levels[1..].iter().map(|level| format!("{name}={level}")).collect(),
             None => vec![name.clone()],
         };
         match &self.0.inputs {
             Inputs::Table { columns, .. } => columns.iter().flat_map(names).collect(),
-            Inputs::Libsvm(Indices {
-                chosen: Some(chosen),
-                ..
-            }) => chosen.iter().map(u32::to_string).collect(),
-            Inputs::Libsvm(Indices { base, width, .. }) => (*base..base + width)
-                .map(|index| index.to_string())
-                .collect(),
+            Inputs::Libsvm(Indices { chosen: Some(chosen), .. }) => {
+                chosen.iter().map(u32::to_string).collect()
+            }
+            Inputs::Libsvm(Indices { base, width, .. }) => {
+                (*base..base + width).map(|index| index.to_string()).collect()
+            }
         }
     }
 
@@ -147,18 +140,12 @@ impl Schema {
         let mut columns = &[][..];
         match &self.0.inputs {
             Inputs::Table { columns: all, .. } => columns = all,
-            Inputs::Libsvm(Indices {
-                base,
-                width,
-                chosen,
-            }) => {
+            Inputs::Libsvm(Indices { base, width, chosen }) => {
                 let chosen = chosen.as_deref().unwrap_or_default();
                 if *base > 1 || *width as usize > COLUMN_INDEX + 1 {
                     return Some(format!("{width} libsvm indices from {base}"));
                 } else if !chosen.is_sorted_by(|a, b| a < b)
-                    || chosen
-                        .iter()
-                        .any(|index| !(*base..base + width).contains(index))
+                    || chosen.iter().any(|index| !(*base..base + width).contains(index))
                 {
                     return Some("the chosen indices are out of order or range".into());
                 }
@@ -174,10 +161,7 @@ impl Schema {
             };
             let keys: HashSet<_> = levels.iter().map(|level| key(level)).collect();
             if levels.is_empty() || keys.len() < levels.len() {
-                return Some(format!(
-                    "the levels of {} are missing or repeated",
-                    quoted(name)
-                ));
+                return Some(format!("the levels of {} are missing or repeated", quoted(name)));
             }
         }
         let classes = self.labels().map_or(2, <[_]>::len);

@@ -52,18 +52,12 @@ pub(crate) fn open(path: &Path) -> Result<Source> {
     if start.starts_with(b"\x93NUMPY") {
         return Ok(Source::Npy(stream, start, file));
     }
-    if let Some((_, what)) = OTHER_FORMATS
-        .iter()
-        .find(|(magic, _)| start.starts_with(magic))
-    {
+    if let Some((_, what)) = OTHER_FORMATS.iter().find(|(magic, _)| start.starts_with(magic)) {
         return Err(Error::format(format!(
             "the file is {what}; give delimited text, libsvm or .npy, plain or gzipped"
         )));
     }
-    let text = DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(stream);
+    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream);
     Ok(Source::Text(Lines {
         stream: Box::new(text),
         pending: Vec::new(),
@@ -92,9 +86,7 @@ pub(crate) fn line_ends(text: &[u8]) -> impl Iterator<Item = usize> {
 /// Every line, the empty ones too, without white space around it.
 pub(crate) fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut start = 0;
-    let unended = text
-        .last()
-        .is_some_and(|last| !matches!(last, b'\n' | b'\r'));
+    let unended = text.last().is_some_and(|last| !matches!(last, b'\n' | b'\r'));
     let ends = line_ends(text).chain(unended.then_some(text.len()));
     ends.map(move |end| text[std::mem::replace(&mut start, end + 1)..end].trim_ascii())
 }
@@ -129,11 +121,7 @@ impl Lines {
             let (lines, bytes) = (line_ends(&self.pending).count(), self.pending.len());
             if lines > 50 || (lines > 3 && bytes > LINE_BYTES / 16) || bytes > LINE_BYTES {
                 let head = &self.pending[..whole_lines(&self.pending)];
-                return if head.is_empty() {
-                    Err(long_line())
-                } else {
-                    Ok(head)
-                };
+                return if head.is_empty() { Err(long_line()) } else { Ok(head) };
             }
         }
     }
@@ -158,9 +146,7 @@ impl Lines {
         };
         let mut blocks = self.blocks(parser, 2)?;
         if self.ended {
-            return blocks
-                .iter()
-                .try_for_each(|block| deliver(parser.parse(block)));
+            return blocks.iter().try_for_each(|block| deliver(parser.parse(block)));
         }
         // While one batch is parsed, the one before is appended and the one after is read.
         let batch = 8 * rayon::current_num_threads().min(16);
@@ -168,19 +154,8 @@ impl Lines {
             let mut parsed = Vec::new();
             while !(blocks.is_empty() && parsed.is_empty()) {
                 let ((appended, next), fresh) = rayon::join(
-                    || {
-                        (
-                            parsed.into_iter().try_for_each(&mut deliver),
-                            self.blocks(parser, batch),
-                        )
-                    },
-                    || {
-                        blocks
-                            .par_iter()
-                            .with_max_len(1)
-                            .map(|block| parser.parse(block))
-                            .collect()
-                    },
+                    || (parsed.into_iter().try_for_each(&mut deliver), self.blocks(parser, batch)),
+                    || blocks.par_iter().with_max_len(1).map(|block| parser.parse(block)).collect(),
                 );
                 appended?;
                 (blocks, parsed) = (next?, fresh);
@@ -194,11 +169,8 @@ impl Lines {
         let (mut blocks, mut bytes) = (Vec::new(), 0);
         while bytes < count * BLOCK && !(self.ended && self.pending.is_empty()) {
             self.read_more()?;
-            let end = if self.ended {
-                self.pending.len()
-            } else {
-                parser.whole_rows(&self.pending)
-            };
+            let end =
+                if self.ended { self.pending.len() } else { parser.whole_rows(&self.pending) };
             if end > 0 {
                 let rest = self.pending.split_off(end);
                 blocks.push(std::mem::replace(&mut self.pending, rest));

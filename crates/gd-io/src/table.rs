@@ -4,46 +4,33 @@ use std::fmt::Display;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::cell::{key, tidied};
+use crate::cell::{key, name_key, tidied};
 use crate::error::{Cause, Error, Place, Result, listed, quoted};
 use crate::grid::Grid;
-use crate::layout;
+use crate::layout::{self, Hints};
 use crate::source::Lines;
 
-const TOTALS: [&str; 7] = [
-    "total",
-    "totals",
-    "grand total",
-    "sum",
-    "summe",
-    "gesamt",
-    "totaal",
-];
+const TOTALS: [&str; 7] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "totaal"];
 
 pub(crate) struct Table {
     pub grid: Grid,
     pub names: Vec<String>,
     pub has_header: bool,
-    /// The mark with which plain numbers were read.
-    pub read_with_comma: bool,
-    /// The mark for numbers such as `1,234` that their own column leaves open.
+    pub separator: u8,
+    /// The mark of the plain numbers, and of those such as `1,234` that their column leaves open.
     pub decimal_comma: Option<bool>,
 }
 
 impl Table {
-    pub fn read(mut lines: Lines, expected: &[&str], notes: &mut Vec<String>) -> Result<Self> {
-        let mut layout = layout::detect(lines.head()?, expected, notes)?;
+    pub fn read(mut lines: Lines, hints: &Hints, notes: &mut Vec<String>) -> Result<Self> {
+        let mut layout = layout::detect(lines.head()?, hints, notes)?;
         let header = layout.header.take();
         lines.skip(layout.start);
         let mut grid = Grid::new(layout.width);
         lines.parse(&layout, |block, lines| grid.append(block, lines))?;
 
-        let mut table = Self::unnamed(grid);
-        table.read_with_comma = layout.decimal_comma == Some(true);
-        // Those who write a decimal comma separate with something else.
-        table.decimal_comma = layout
-            .decimal_comma
-            .or((layout.separator == b',').then_some(false));
+        let (separator, decimal_comma) = (layout.separator, layout.decimal_comma);
+        let mut table = Self { separator, decimal_comma, ..Self::unnamed(grid) };
         if let Some(header) = header {
             table.name_columns(header, notes);
         }
@@ -53,13 +40,7 @@ impl Table {
 
     pub fn unnamed(grid: Grid) -> Self {
         let names = positions(grid.width);
-        Self {
-            grid,
-            names,
-            has_header: false,
-            read_with_comma: false,
-            decimal_comma: None,
-        }
+        Self { grid, names, has_header: false, separator: b',', decimal_comma: None }
     }
 
     fn name_columns(&mut self, header: Vec<String>, notes: &mut Vec<String>) {
@@ -67,11 +48,7 @@ impl Table {
         let given: HashSet<_> = header.iter().cloned().collect();
         let (mut taken, mut renamed) = (HashSet::default(), Vec::new());
         for (position, written) in self.names.iter_mut().zip(header) {
-            let mut name = if written.is_empty() {
-                position.clone()
-            } else {
-                written.clone()
-            };
+            let mut name = if written.is_empty() { position.clone() } else { written.clone() };
             while taken.contains(&name) || (name != written && given.contains(&name)) {
                 name = format!("{name} ({position})");
             }
@@ -82,10 +59,7 @@ impl Table {
             *position = name;
         }
         if !renamed.is_empty() {
-            notes.push(format!(
-                "Repeated column names got their position: {}.",
-                listed(&renamed)
-            ));
+            notes.push(format!("Repeated column names got their position: {}.", listed(&renamed)));
         }
     }
 
@@ -94,9 +68,7 @@ impl Table {
         let totals = grid.last_texts().any(|(column, index)| {
             let texts = &grid.texts[column];
             let word = grid.spelling(&texts[index]);
-            let alike = texts
-                .iter()
-                .filter(|text| grid.bytes(text) == word.as_bytes());
+            let alike = texts.iter().filter(|text| grid.bytes(text) == word.as_bytes());
             TOTALS.contains(&key(&word).trim_end_matches(':'))
                 && alike.map(|text| text.count).sum::<usize>() == 1
         });
@@ -110,9 +82,7 @@ impl Table {
     }
 
     pub fn bad_cell(&self, row: usize, column: usize, value: impl Display, problem: &str) -> Error {
-        Error::cell(value, problem)
-            .at(self.grid.place(row))
-            .in_column(&self.names[column])
+        Error::cell(value, problem).at(self.grid.place(row)).in_column(&self.names[column])
     }
 }
 
@@ -121,51 +91,33 @@ pub(crate) fn positions(width: usize) -> Vec<String> {
     (1..=width).map(|position| position.to_string()).collect()
 }
 
-/// Finds each wanted column by its exact name or, failing that, whatever its letter case.
+/// Finds each wanted column by its exact name or, failing that, whatever its case and spacing.
 pub(crate) fn find(names: &[String], wanted: &[impl AsRef<str>]) -> Result<Vec<usize>> {
     let wanted: Vec<_> = wanted.iter().map(AsRef::as_ref).collect();
     let exact: HashMap<_, _> = names.iter().map(String::as_str).zip(0..).collect();
     let mut found: Vec<_> = (wanted.iter())
-        .map(|name| {
-            exact
-                .get(name)
-                .or_else(|| exact.get(&*tidied(name)))
-                .copied()
-        })
+        .map(|name| exact.get(name).or_else(|| exact.get(&*tidied(name))).copied())
         .collect();
     if found.contains(&None) {
         // A column that was asked for by its exact name does not stand in for another as well.
         let claimed: HashSet<_> = found.iter().flatten().copied().collect();
         let mut loose: HashMap<_, Vec<usize>> = HashMap::default();
         for column in (0..names.len()).filter(|column| !claimed.contains(column)) {
-            loose.entry(key(&names[column])).or_default().push(column);
+            loose.entry(name_key(&names[column])).or_default().push(column);
         }
-        for (name, column) in wanted
-            .iter()
-            .zip(&mut found)
-            .filter(|(_, column)| column.is_none())
-        {
-            match loose.remove(&key(name)).as_deref() {
+        for (name, column) in wanted.iter().zip(&mut found).filter(|(_, column)| column.is_none()) {
+            match loose.remove(&name_key(name)).as_deref() {
                 Some(&[a, b, ..]) => {
                     let (name, a, b) = (quoted(name), quoted(&names[a]), quoted(&names[b]));
-                    return Err(Error::unusable(format!(
-                        "{name} could mean column {a} or {b}"
-                    )));
+                    return Err(Error::unusable(format!("{name} could mean column {a} or {b}")));
                 }
                 only => *column = only.map(|only| only[0]),
             }
         }
     }
     found.iter().copied().collect::<Option<_>>().ok_or_else(|| {
-        let missing = wanted
-            .iter()
-            .zip(&found)
-            .filter(|(_, column)| column.is_none());
+        let missing = wanted.iter().zip(&found).filter(|(_, column)| column.is_none());
         let missing = missing.map(|(name, _)| (*name).to_owned()).collect();
-        Cause::MissingColumns {
-            missing,
-            columns: names.to_vec(),
-        }
-        .into()
+        Cause::MissingColumns { missing, columns: names.to_vec() }.into()
     })
 }

@@ -9,6 +9,7 @@ use crate::cell::label;
 use crate::column::{keep_used, match_levels};
 use crate::error::{Error, Result, counted, listed, quoted};
 use crate::input::Input;
+use crate::layout::Hints;
 use crate::limits::CLASSES;
 use crate::matrix::Kept;
 use crate::schema::{Column, Encoding};
@@ -25,20 +26,14 @@ pub(crate) struct Series {
 pub(crate) enum Role<'a> {
     /// Numbers, dates or words, as it comes.
     Target,
-    /// Numbers or dates, encoded like these.
+    /// Encoded as it was in a fit.
     TargetLike(&'a Encoding),
     Weights,
 }
 
 impl Series {
     pub fn of_labels(values: Vec<f64>) -> Self {
-        Self {
-            column: Column {
-                name: "label".into(),
-                encoding: Encoding::NUMBER,
-            },
-            values,
-        }
+        Self { column: Column { name: "label".into(), encoding: Encoding::NUMBER }, values }
     }
 
     pub fn of_column(
@@ -67,20 +62,14 @@ impl Series {
         {
             return Err(table.bad_cell(row, column, values[row], "is a negative weight"));
         }
-        Ok(Self {
-            column: Column {
-                name: table.names[column].clone(),
-                encoding,
-            },
-            values,
-        })
+        Ok(Self { column: Column { name: table.names[column].clone(), encoding }, values })
     }
 
     /// The only column of a file, which must have `rows` rows.
     pub fn of_file(path: &str, rows: usize, role: Role, notes: &mut Vec<String>) -> Result<Self> {
         let path = Path::new(path);
         let mut read = || {
-            let mut table = Input::open(path, &[], false, notes)?.into_table()?;
+            let mut table = Input::open(path, &Hints::default(), notes)?.into_table()?;
             if (table.grid.rows(), table.grid.width) != (rows, 1) {
                 return Err(Error::unusable(format!(
                     "one value is needed for each of {}, but the file has {} of {}",
@@ -148,25 +137,19 @@ impl Series {
             None => {
                 let numbers = distinct(&self.values, CLASSES);
                 let code = |value: f64| numbers.partition_point(|&number| number < value) as f64;
-                self.values
-                    .iter_mut()
-                    .for_each(|value| *value = code(*value));
+                self.values.iter_mut().for_each(|value| *value = code(*value));
                 numbers.into_iter().map(label).collect()
             }
         };
         if levels.len() > CLASSES {
             return Err(Error::limit(CLASSES, "classes").in_column(&self.column.name));
         }
-        self.column.encoding = Encoding::Categories {
-            levels: levels.clone(),
-        };
+        self.column.encoding = Encoding::Categories { levels: levels.clone() };
         Ok(levels)
     }
 
     fn recode(&mut self, codes: &[f64]) {
-        self.values
-            .iter_mut()
-            .for_each(|value| *value = codes[*value as usize]);
+        self.values.iter_mut().for_each(|value| *value = codes[*value as usize]);
     }
 
     fn unusable(&self, message: String) -> Error {
@@ -177,10 +160,7 @@ impl Series {
 /// The different values in rising order, or one more than `limit` of them.
 fn distinct(values: &[f64], limit: usize) -> Vec<f64> {
     let mut seen = HashSet::default();
-    let fresh = values
-        .iter()
-        .map(|value| value + 0.0)
-        .filter(|value| seen.insert(value.to_bits()));
+    let fresh = values.iter().map(|value| value + 0.0).filter(|value| seen.insert(value.to_bits()));
     let mut found: Vec<_> = fresh.take(limit + 1).collect();
     found.sort_by(f64::total_cmp);
     found

@@ -6,6 +6,7 @@ use crate::column::{Survey, keep_used};
 use crate::dataset::{Dataset, Features, Rows};
 use crate::error::{Cause, Error, Result, listed, quoted};
 use crate::input::Input;
+use crate::layout::Hints;
 use crate::matrix::{self, Kept};
 use crate::schema::{Column, Encoding, Fields, Inputs, Schema};
 use crate::table::{Table, find, positions};
@@ -54,8 +55,8 @@ fn read_file(path: &Path, options: &Options) -> Result<Dataset> {
     let (target, weights) = (options.target.as_deref(), options.weights.as_deref());
     let wanted = options.features.as_deref();
     let features = wanted.into_iter().flatten().map(String::as_str);
-    let names: Vec<_> = target.into_iter().chain(weights).chain(features).collect();
-    let mut input = Input::open(path, &names, false, &mut notes)?;
+    let names = target.into_iter().chain(weights).chain(features).collect();
+    let mut input = Input::open(path, &Hints { names, ..Hints::default() }, &mut notes)?;
     let mut kept = Kept::all(input.rows())?;
 
     let mut taken = Vec::new();
@@ -66,18 +67,12 @@ fn read_file(path: &Path, options: &Options) -> Result<Dataset> {
         Ok(series)
     };
     let target = series(&mut input, target, Role::Target)?;
-    let weights = weights
-        .map(|name| series(&mut input, Some(name), Role::Weights))
-        .transpose()?;
+    let weights = weights.map(|name| series(&mut input, Some(name), Role::Weights)).transpose()?;
 
     let (features, inputs, left_out) = match input {
         Input::Libsvm(libsvm) => {
             let (indices, left_out) = (libsvm.indices(wanted)?, kept.report(&mut notes)?);
-            (
-                libsvm.into_features(&indices, &kept, &mut notes)?,
-                Inputs::Libsvm(indices),
-                left_out,
-            )
+            (libsvm.into_features(&indices, &kept, &mut notes)?, Inputs::Libsvm(indices), left_out)
         }
         Input::Array(array)
             if wanted.is_none()
@@ -86,18 +81,11 @@ fn read_file(path: &Path, options: &Options) -> Result<Dataset> {
                 && array.is_finite() =>
         {
             let width = array.dim().1;
-            let number = |name| Column {
-                name,
-                encoding: Encoding::NUMBER,
-            };
+            let number = |name| Column { name, encoding: Encoding::NUMBER };
             let columns = positions(width).into_iter().map(number).collect();
             (
                 array,
-                Inputs::Table {
-                    columns,
-                    unnamed_width: Some(width),
-                    decimal_comma: None,
-                },
+                Inputs::Table { columns, unnamed_width: Some(width), decimal_comma: None },
                 Vec::new(),
             )
         }
@@ -107,17 +95,10 @@ fn read_file(path: &Path, options: &Options) -> Result<Dataset> {
     target.decide(options.target_kind)?;
     describe(&target.column, &mut notes);
     Ok(Dataset {
-        rows: Rows {
-            features,
-            left_out,
-            notes,
-        },
+        rows: Rows { features, left_out, notes },
         target: target.values.into(),
         weights: weights.map(|weights| weights.select(&kept).values.into()),
-        schema: Schema(Fields {
-            inputs,
-            target: target.column,
-        }),
+        schema: Schema(Fields { inputs, target: target.column }),
     })
 }
 
@@ -131,9 +112,7 @@ fn encode(
 ) -> Result<(Features, Inputs, Vec<usize>)> {
     let candidates = match wanted {
         Some(wanted) => find(&table.names, wanted)?,
-        None => (0..table.grid.width)
-            .filter(|&column| !taken.contains(&Some(column)))
-            .collect(),
+        None => (0..table.grid.width).filter(|&column| !taken.contains(&Some(column))).collect(),
     };
     let mut seen = vec![false; table.grid.width];
     let mut columns = Vec::new();
@@ -154,23 +133,14 @@ fn encode(
             },
         }
     }
-    let reasons = unfit
-        .iter()
-        .map(|(reason, names)| format!("{} ({reason})", listed(names)));
+    let reasons = unfit.iter().map(|(reason, names)| format!("{} ({reason})", listed(names)));
     let reasons: Vec<_> = reasons.collect();
     if columns.is_empty() {
-        let reasons: String = reasons
-            .iter()
-            .map(|reason| format!("; left out {reason}"))
-            .collect();
-        return Err(Error::unusable(format!(
-            "no column can serve as a feature{reasons}"
-        )));
+        let reasons: String = reasons.iter().map(|reason| format!("; left out {reason}")).collect();
+        return Err(Error::unusable(format!("no column can serve as a feature{reasons}")));
     }
     notes.extend(
-        reasons
-            .iter()
-            .map(|why| format!("Left out {why}; --features can ask for any column.")),
+        reasons.iter().map(|why| format!("Left out {why}; --features can ask for any column.")),
     );
 
     columns.sort_by_key(|(_, column)| column.encoding.levels().is_some());
@@ -183,26 +153,16 @@ fn encode(
             && !kept.is_all()
         {
             let codes = kept.select(table.grid.values(position).collect());
-            table
-                .grid
-                .recode(position, &keep_used(levels, codes.into_iter()));
+            table.grid.recode(position, &keep_used(levels, codes.into_iter()));
         }
         describe(column, notes);
     }
-    let encodings = positions
-        .into_iter()
-        .zip(columns.iter().map(|column| &column.encoding));
+    let encodings = positions.into_iter().zip(columns.iter().map(|column| &column.encoding));
     let unnamed_width = (!table.has_header).then_some(table.grid.width);
+    // A point between commas says nothing about files with another separator.
+    let decimal_comma = table.decimal_comma.filter(|_| table.separator != b',');
     let features = matrix::build(table.grid, encodings, kept)?;
-    Ok((
-        features,
-        Inputs::Table {
-            columns,
-            unnamed_width,
-            decimal_comma: table.decimal_comma,
-        },
-        left_out,
-    ))
+    Ok((features, Inputs::Table { columns, unnamed_width, decimal_comma }, left_out))
 }
 
 /// A column's encoding or, unless it was `asked` for, the reason to leave it out.
@@ -220,10 +180,7 @@ fn understand(
     }
     if let Encoding::Categories { levels } = &mut encoding {
         let found = match table.categorise(survey) {
-            Err(Error {
-                cause: Cause::Limit { .. },
-                ..
-            }) if !asked => return Ok(Err(IDENTIFIERS)),
+            Err(Error { cause: Cause::Limit { .. }, .. }) if !asked => return Ok(Err(IDENTIFIERS)),
             found => found?,
         };
         // The more levels there are, the more rows each needs to be worth a coefficient.

@@ -1,0 +1,93 @@
+//! Reading other files with a saved schema.
+
+use gd_io::ndarray::array;
+
+use crate::*;
+
+fn cars() -> Dataset {
+    table("body_mass,origin,y\n1,usa,no\n2,japan,yes\n3,usa,yes\n")
+}
+
+#[test]
+fn columns_are_matched_by_name() {
+    let rows = reread(&cars(), "ORIGIN;extra;Body Mass\nUSA;?;7,5\nJapan;x;8\n").unwrap();
+    assert_eq!(rows.features.to_dense(), array![[7.5, 1.], [8., 0.]]);
+    assert_fails(reread(&cars(), "origin,z\nusa,1\n"), "no column named `body_mass`");
+    assert_fails(reread(&cars(), "1,usa\n2,japan\n"), "no header names the columns");
+    assert_fails(reread(&cars(), "body_mass,origin\nheavy,usa\n"), "line 2, column `body_mass`");
+}
+
+#[test]
+fn rows_without_a_prediction_keep_their_place() {
+    let rows =
+        reread(&cars(), "body_mass,origin\n,usa\n2,usa\n3,korea\n4,japan\nNA,usa\n").unwrap();
+    assert_eq!(rows.aligned().collect::<Vec<_>>(), [None, Some(0), None, Some(1), None]);
+    assert_eq!(rows.features.to_dense(), array![[2., 1.], [4., 0.]]);
+    let one = reread(&table("x,y\n1,1\n2,2\n"), "x\n1\n\"\"\n\n3\n").unwrap();
+    assert_eq!(one.aligned().collect::<Vec<_>>(), [Some(0), None, Some(1)]);
+    assert_noted(&rows, "not seen `korea` in `origin`");
+    assert_fails(reread(&cars(), "body_mass,origin\n3,korea\n"), "not seen `korea` in `origin`");
+}
+
+#[test]
+fn a_test_file_takes_the_models_classes() {
+    let test = |data: &Dataset, text| data.schema.read_with_target(file(text), None);
+    let data = test(&cars(), "y,body_mass,origin\nYES,1,usa\n,1,usa\nyes,2,usa\n").unwrap();
+    assert_eq!(data.target, array![1., 1.]);
+    assert_fails(test(&cars(), "y,body_mass,origin\nmaybe,1,usa\n"), "no class `maybe`");
+    assert_fails(test(&cars(), "body_mass,origin\n1,usa\n"), "no column named `y`");
+    assert_eq!(test(&table("x,y\n1,-1\n2,1\n"), "x,y\n1,+1.0\n").unwrap().target, array![1.]);
+    let grades = table("x,y\n1,1\n2,A\n3,B\n");
+    assert_eq!(test(&grades, "x,y\n1,1\n1,1\n2,B\n").unwrap().target, array![0., 0., 2.]);
+    assert_eq!(test(&table("x,y\n1,1\n2,2\n3,3\n"), "x,y\n1,7\n").unwrap().target, array![7.]);
+}
+
+#[test]
+fn the_schema_settles_what_a_short_file_leaves_open() {
+    let data = table("day;x;y\n31/01/1970;0,5;1\n01/01/1970;2;2\n");
+    let rows = reread(&data, "day;x\n01/02/1970;1.250\n").unwrap();
+    assert_eq!(rows.features.to_dense(), array![[31., 1250.]]);
+    assert_fails(reread(&data, "day;x\n45000;1\n"), "`45000` is not a date");
+    let one = table("x,y\n1,1\n2,2\n");
+    assert_eq!(reread(&one, "x\n1,5\n2,5\n").unwrap().features.to_dense(), array![[1.5], [2.5]]);
+}
+
+#[test]
+fn unnamed_columns_are_matched_by_position() {
+    let data = read("1,2,3\n4,5,6\n7,8,9\n", &target("2")).unwrap();
+    for text in ["10,0,30\n", "10,30\n", "10,'2',30\n", "a,c\n10,30\n"] {
+        assert_eq!(reread(&data, text).unwrap().features.to_dense(), array![[10., 30.]]);
+    }
+    assert_fails(reread(&data, "1,2,3,4\n"), "the file has 4 columns");
+    assert_fails(data.schema.read_with_target(file("10,30\n"), None), "no column named `2`");
+}
+
+/// Saved models hold this text, so it must keep its meaning.
+const SAVED: &str = r#"{
+    "inputs": {"table": {"unnamed_width": null, "decimal_comma": null, "columns": [
+        {"name": "body_mass", "kind": "number"},
+        {"name": "origin", "kind": "categories", "levels": ["japan", "usa"]}]}},
+    "target": {"name": "y", "kind": "categories", "levels": ["no", "yes"]}}"#;
+
+#[test]
+fn a_saved_schema_opens_and_a_damaged_one_is_refused() {
+    assert_eq!(serde_json::from_str::<Schema>(SAVED).unwrap(), cars().schema);
+    let libsvm = |indices| {
+        format!(
+            r#"{{"inputs": {{"libsvm": {{{indices}}}}}, "target": {{"name": "y", "kind": "number"}}}}"#
+        )
+    };
+    for damaged in [
+        SAVED.replace(r#""japan", "usa""#, ""),
+        SAVED.replace("japan", "USA"),
+        SAVED.replace(r#""no", "#, ""),
+        SAVED.replace("body_mass", "origin"),
+        libsvm(r#""base": 1, "width": 4294967295"#),
+        libsvm(r#""base": 4294967295, "width": 2"#),
+        libsvm(r#""base": 1, "width": 5, "chosen": [3, 2]"#),
+        libsvm(r#""base": 1, "width": 5, "chosen": [0]"#),
+    ] {
+        let error = serde_json::from_str::<Schema>(&damaged).unwrap_err();
+        assert!(error.to_string().contains("the schema is damaged"), "{error}");
+    }
+}
