@@ -1,0 +1,185 @@
+//! Drawing marks. What moves is split into a trail, which stays, and a head, which is drawn anew in each frame.
+
+use std::ops::Range;
+
+use plotters::{prelude::DrawingBackend, style::text_anchor::HPos};
+
+use super::{
+    geometry::{Rect, is_finite, thin},
+    legend::Sign,
+    panel::View,
+    pen::Pen,
+};
+use crate::{Color, Mark, Point, Side, font::Font, mark::Kind};
+
+const LINE: f64 = 3.0;
+
+/// A mark with its points on the page.
+pub struct Placed<'p> {
+    pub mark: &'p Mark<'p>,
+    points: Vec<Point>,
+    /// The indices of the points that a line goes through.
+    kept: Vec<usize>,
+}
+
+impl<'p> Placed<'p> {
+    pub fn new(mark: &'p Mark<'p>, view: &View) -> Self {
+        let points: Vec<_> = mark.points.iter().map(|&point| (view.project)(point)).collect();
+        let kept = if let Kind::Dots = mark.kind { Vec::new() } else { thin(&points, view.frame) };
+        Self { mark, points, kept }
+    }
+
+    /// Draws a mark that does not move.
+    pub fn draw<B: DrawingBackend>(&self, pen: &Pen<B>, view: &View) {
+        let (mark, frame) = (self.mark, view.frame);
+        match &mark.kind {
+            Kind::Line | Kind::Path => self.draw_trail(pen, view, 0..self.points.len()),
+            Kind::Curve(_) => self.draw_head(pen, view, 0, false),
+            Kind::Dots => self.draw_dots(pen, frame),
+            Kind::Polygon => {
+                let corners = self.kept.iter().map(|&i| self.points[i]).filter(|&p| is_finite(p));
+                pen.fill(corners.map(|corner| frame.clamp(corner)), mark.ink());
+            }
+            Kind::Tangent => {
+                self.stroke(pen, frame, &self.points, LINE);
+                self.sign(pen, frame, Sign::Current, 1);
+            }
+            Kind::Vertical => {
+                let x = self.points[0][0];
+                self.stroke(pen, frame, &[[x, frame.top], [x, frame.bottom]], LINE);
+            }
+            Kind::Note(text, side) if frame.contains(self.points[0]) => {
+                let half = Font::LABEL.width(text).min(frame.width()) / 2.0;
+                let ([x, y], aside) = (self.points[0], half + 14.0);
+                let at = match side {
+                    Side::Above => [x, y - 26.0],
+                    Side::Below => [x, y + 26.0],
+                    Side::Left => [x - aside, y],
+                    Side::Right => [x + aside, y],
+                };
+                let at = frame.inset(half, 12.0, half, 12.0).clamp(at);
+                pen.text(text, at, HPos::Center, Font::LABEL, mark.ink(), frame.width());
+            }
+            Kind::Note(..) => {}
+        }
+    }
+
+    /// Extends a line or a path to the points with these indices.
+    pub fn draw_trail<B: DrawingBackend>(&self, pen: &Pen<B>, view: &View, new: Range<usize>) {
+        let [first, end] = [new.start, new.end].map(|i| self.kept.partition_point(|&k| k < i));
+        let kept = &self.kept[first.saturating_sub(1)..end];
+        // The first point alone is no line yet.
+        if first == end || (end == 1 && self.kept.len() > 1) {
+            return;
+        }
+        let line: Vec<_> = kept.iter().map(|&i| self.points[i]).collect();
+        if let Kind::Path = self.mark.kind {
+            self.stroke(pen, view.frame, &line, 2.4);
+            if self.points.len() <= 250 {
+                for &at in line.iter().filter(|&&at| view.frame.contains(at)) {
+                    pen.dot(at, self.mark.ink(), 4.0 * self.mark.weight);
+                }
+            }
+            return;
+        }
+        // A crowded line is drawn finer, so that its detail shows.
+        let crowded = self.kept.len() as f64 > 2.0 * view.frame.width();
+        self.stroke(pen, view.frame, &line, if crowded { 1.6 } else { LINE });
+        let mut taken = f64::NEG_INFINITY;
+        for &i in kept {
+            let Some(sign) = Sign::in_place_of(self.mark.points[i][1], view.y_scale) else {
+                continue;
+            };
+            let y =
+                if sign == Sign::TooLow { view.frame.bottom - 7.0 } else { view.frame.top + 7.0 };
+            let at = [self.points[i][0], y];
+            if view.frame.contains(at) && (at[0] - taken).abs() > 16.0 {
+                sign.draw(pen, at, self.mark.ink());
+                taken = at[0];
+            }
+        }
+    }
+
+    /// Draws what stands for the point with this index: the end of a line, or a fitted curve.
+    pub fn draw_head<B: DrawingBackend>(
+        &self,
+        pen: &Pen<B>,
+        view: &View,
+        index: usize,
+        animated: bool,
+    ) {
+        if let Kind::Curve(f) = &self.mark.kind {
+            let xs = (0..=600).map(|i| view.x.value(f64::from(i) / 600.0));
+            let graph: Vec<_> = xs.map(|x| (view.project)([x, f(index, x)])).collect();
+            return self.stroke(pen, view.frame, &graph, LINE);
+        }
+        let is_path = matches!(self.mark.kind, Kind::Path);
+        if is_path {
+            self.sign(pen, view.frame, Sign::Start, 0);
+        }
+        if is_path && animated && index > 0 {
+            self.sign(pen, view.frame, Sign::Previous, index - 1);
+        }
+        if is_path || animated {
+            self.sign(pen, view.frame, Sign::Current, index);
+        }
+    }
+
+    fn sign<B: DrawingBackend>(&self, pen: &Pen<B>, frame: Rect, sign: Sign, index: usize) {
+        if frame.contains(self.points[index]) {
+            sign.draw(pen, self.points[index], self.mark.ink());
+        }
+    }
+
+    fn stroke<B: DrawingBackend>(&self, pen: &Pen<B>, frame: Rect, line: &[Point], width: f64) {
+        for piece in frame.clip(line) {
+            pen.line(&piece, self.mark.ink(), width * self.mark.weight, self.mark.dashed);
+        }
+    }
+
+    fn draw_dots<B: DrawingBackend>(&self, pen: &Pen<B>, frame: Rect) {
+        let visible = self.points.iter().copied().filter(|&at| frame.contains(at));
+        if self.points.len() > 3000 {
+            return draw_cloud(pen, frame, visible, self.mark.ink());
+        }
+        let radius = self.mark.weight * (16.0 / (self.points.len() as f64).powf(0.22)).min(7.0);
+        for at in visible {
+            pen.dot(at, Color::WHITE, 1.2 * radius);
+            pen.dot(at, self.mark.ink(), radius);
+        }
+    }
+}
+
+/// Counts points in small cells and paints runs of cells, in a darker layer for each higher count.
+fn draw_cloud<B: DrawingBackend>(
+    pen: &Pen<B>,
+    frame: Rect,
+    points: impl Iterator<Item = Point>,
+    color: Color,
+) {
+    const LAYERS: u32 = 6;
+    let cell = (frame.width() * frame.height() / 20_000.0).sqrt().max(4.0);
+    let [columns, rows] = [frame.width(), frame.height()].map(|side| (side / cell) as usize + 2);
+    let mut counts = vec![0u32; columns * rows];
+    for [x, y] in points {
+        let [i, j] = [x - frame.left, y - frame.top].map(|offset| (offset / cell + 0.5) as usize);
+        counts[j * columns + i] += 1;
+    }
+    let most = f64::from(counts.iter().copied().fold(1, u32::max));
+    for layer in (0..LAYERS).map(|layer| f64::from(layer) / f64::from(LAYERS)) {
+        let least = most.powf(layer).max(1.0 + layer * f64::from(LAYERS)) as u32;
+        let shade = color.mix(Color::WHITE, 0.55).mix(color.mix(Color::INK, 0.4), 1.2 * layer);
+        for (j, row) in counts.chunks(columns).enumerate() {
+            let at = |i: usize| [frame.left + i as f64 * cell, frame.top + j as f64 * cell];
+            let mut i = 0;
+            for run in row.chunk_by(|a, b| (*a >= least) == (*b >= least)) {
+                match run.len() {
+                    _ if run[0] < least => {}
+                    1 => pen.dot(at(i), shade, 0.65 * cell),
+                    length => pen.line(&[at(i), at(i + length - 1)], shade, 1.3 * cell, false),
+                }
+                i += run.len();
+            }
+        }
+    }
+}

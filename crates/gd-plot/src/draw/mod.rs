@@ -1,0 +1,80 @@
+//! From a figure to strokes on a plotters backend.
+//!
+//! Lengths here are points of a page that is 720 high or 960 wide, whatever its size in pixels.
+
+mod axis;
+mod contours;
+mod framing;
+mod geometry;
+mod legend;
+mod marks;
+mod panel;
+mod pen;
+mod surface;
+
+use plotters::{prelude::DrawingBackend, style::text_anchor::HPos};
+
+use self::{geometry::Rect, legend::Legend};
+pub use self::{
+    panel::Panel,
+    pen::{IN_MEMORY, Pen},
+};
+use crate::{Color, Figure, font::Font};
+
+const MARGIN: f64 = 24.0;
+const GUTTER: f64 = 32.0;
+
+/// The size of a figure in the backend's units. More rows get a larger page, and so smaller text.
+pub fn page_size(figure: &Figure) -> (u32, u32) {
+    let (width, height) = (f64::from(figure.size.0), f64::from(figure.size.1));
+    let least_height = 720.0 + 240.0 * (figure.rows.len() - 1) as f64;
+    let scale = (960.0 / width).max(least_height / height);
+    (pen::fine(width * scale) as u32, pen::fine(height * scale) as u32)
+}
+
+/// Draws all that does not move.
+pub fn background<'p, B: DrawingBackend>(
+    pen: &Pen<B>,
+    figure: &'p Figure<'p>,
+    animated: bool,
+) -> Vec<Panel<'p>> {
+    let mut page = pen.page().inset(MARGIN, 18.0, MARGIN, 14.0);
+    if !figure.title.is_empty() {
+        pen.text(
+            &figure.title,
+            [page.left, page.top + 18.0],
+            HPos::Left,
+            Font::TITLE,
+            Color::INK,
+            page.width(),
+        );
+        page = page.inset(0.0, 48.0, 0.0, 0.0);
+    }
+    let height = (page.height() + 12.0) / figure.rows.len() as f64;
+    let mut panels = Vec::new();
+    for (j, row) in figure.rows.iter().enumerate() {
+        let width = (page.width() + GUTTER) / row.len() as f64;
+        let legends: Vec<_> =
+            row.iter().map(|plot| Legend::new(plot, width - GUTTER, animated)).collect();
+        // The frames of a row line up, below its tallest header.
+        let headers =
+            row.iter().zip(&legends).map(|(plot, legend)| panel::heading(plot) + legend.height);
+        let header = headers.fold(0.0, f64::max);
+        for (i, (plot, legend)) in row.iter().zip(legends).enumerate() {
+            let (left, top) = (page.left + i as f64 * width, page.top + j as f64 * height);
+            let cell =
+                Rect { left, top, right: left + width - GUTTER, bottom: top + height - 12.0 };
+            panels.push(Panel::draw(pen, plot, legend, cell, header));
+        }
+    }
+    panels
+}
+
+/// Draws a figure with every path whole.
+pub fn still(backend: impl DrawingBackend, figure: &Figure) {
+    let pen = Pen::new(backend);
+    for panel in background(&pen, figure, false) {
+        panel.draw_trails(&pen, None, u64::MAX);
+        panel.draw_heads(&pen, u64::MAX, false);
+    }
+}
