@@ -133,9 +133,11 @@ pub(crate) fn tidied(cell: &str) -> String {
     if text.is_ascii() { text } else { text.nfc().collect() }
 }
 
-/// What names or levels share when they count as the same.
+/// What names or levels share when they count as the same, as `Yes`, `yes.` and `ｙｅｓ` do.
 pub(crate) fn key(cell: &str) -> String {
-    tidied(cell).to_lowercase()
+    let text = tidied(cell);
+    let text = if text.is_ascii() { text } else { text.nfkc().collect() };
+    text.trim_end_matches('.').to_lowercase()
 }
 
 /// Column names also match across spaces and underscores: `Body Mass` finds `body_mass`.

@@ -169,7 +169,8 @@ impl Table {
         let mut sorted = Vec::new();
         for (id, &(text, count)) in spellings.iter().enumerate() {
             let spelling = grid.spelling(text);
-            let key = key(&spelling);
+            // The key of the name that will be saved, so that a schema finds its own levels.
+            let key = key(&tidied(&spelling));
             let number = key.parse().ok().filter(|number: &f64| number.is_finite());
             sorted.push((number.unwrap_or(f64::INFINITY), (key, usize::MAX - count, spelling), id));
         }

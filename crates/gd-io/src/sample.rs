@@ -50,7 +50,7 @@ impl<'a> Sample<'a> {
     pub fn new(head: &'a [u8], separator: u8) -> Self {
         let mut cursor = Cursor::new(head, separator);
         let (mut rows, mut comments) = (Vec::new(), 0);
-        'rows: while !cursor.rest.is_empty() && rows.len() < SAMPLE_ROWS + comments.min(2000) {
+        'rows: while !cursor.rest.is_empty() && rows.len() < SAMPLE_ROWS + comments.min(20_000) {
             let (line, text) = (cursor.lines + 1, cursor.rest);
             let (mut cells, mut length, mut reach) = (Vec::new(), 0, 0);
             cursor.rest = without_hash(text);

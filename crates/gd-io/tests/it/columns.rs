@@ -21,7 +21,7 @@ fn text_becomes_indicators_after_the_numbers() {
 
 #[test]
 fn levels_may_be_accented_numbers_or_none() {
-    let cells = ["Zürich", "Zu\u{308}rich", "none", "none", "10", "9", "9.0", "a", "a", "a"];
+    let cells = ["Zürich", "Zu\u{308}rich", "none", "none", "10", "9", "9.0", "a", "a.", "ａ"];
     let data = table(lines("c,y", 10, |row| format!("{},{row}", cells[row])));
     assert_eq!(data.schema.feature_names(), ["c=10", "c=a", "c=none", "c=Zürich"]);
 }
