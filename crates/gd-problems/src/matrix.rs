@@ -158,7 +158,7 @@ impl Matrix<'_> {
 
     /// Asks for the start of `row` to be brought into the cache.
     #[inline(always)]
-    pub(crate) fn prefetch_row(&self, row: usize) {
+    pub fn prefetch_row(&self, row: usize) {
         #[inline(always)]
         fn lines<T>(values: Option<&[T]>) {
             let values = values.unwrap_or_default();

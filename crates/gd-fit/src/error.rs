@@ -1,0 +1,45 @@
+use std::path::PathBuf;
+
+/// Why a model could not be fitted, used, saved or opened.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages say what the fields are")]
+pub enum Error {
+    /// The data or a setting is at fault.
+    #[error(transparent)]
+    Input(#[from] gd_problems::Error),
+    /// There is nothing to tell apart.
+    #[error("the target has one class only; a classifier needs rows of at least two")]
+    OneClass,
+    /// The target looks like numbers rather than classes.
+    #[error(
+        "the target has more than {0} classes, which is the limit; for a numeric target fit a linear model"
+    )]
+    TooManyClasses(usize),
+    /// The model would not fit in memory.
+    #[error(
+        "the model would have {found} coefficients (columns times classes), and the limit is {limit}"
+    )]
+    TooManyCoefficients { found: usize, limit: usize },
+    /// The numbers are finite, but their squares are not.
+    #[error("the data has values so large that the loss overflows; divide them by a power of ten")]
+    Overflow,
+    /// A label to score against is none of the model's classes.
+    #[error("the label {0} is not one of the model's classes")]
+    UnknownClass(f64),
+    /// Probabilities were asked of a linear model.
+    #[error("a linear model predicts values, not probabilities")]
+    NotAClassifier,
+    /// A file could not be read or written.
+    #[error("{}: {cause}", path.display())]
+    File { path: PathBuf, cause: std::io::Error },
+    /// A file is no model, or not a whole one.
+    #[error("{} cannot be opened as a model: {cause}", path.display())]
+    Format { path: PathBuf, cause: serde_json::Error },
+}
+
+impl From<gd_core::Error> for Error {
+    fn from(error: gd_core::Error) -> Self {
+        Self::Input(error.into())
+    }
+}

@@ -1,0 +1,40 @@
+//! From a matrix and targets to a finished linear, logistic or softmax model, with no tuning.
+//!
+//! ```
+//! use gd_fit::{Fit, ndarray::array};
+//!
+//! let (x, y) = (array![[1.0], [2.0], [3.0]], array![102.0, 104.0, 106.0]);
+//! let model = Fit::linear().run(&x, &y)?;
+//! println!("{model}\n{}", model.predict(&array![[4.0]])?);
+//! # assert!((model.predict(&array![[4.0]])?[0] - 108.0).abs() < 1e-12);
+//! # Ok::<(), gd_fit::Error>(())
+//! ```
+//!
+//! The objective is the mean loss + l1·‖w‖₁ + (l2/2)·‖w‖², in the units of the data. Descent on raw
+//! columns crawls because they are badly conditioned, so the fit runs `gd-core`'s methods in
+//! variables in which the curvature is nearly 1 in every direction. The data is never copied.
+
+mod basis;
+mod by_rule;
+mod classes;
+mod columns;
+mod cross_validation;
+mod error;
+mod fit;
+mod hessian;
+mod lasso;
+mod model;
+mod notes;
+mod rebased;
+mod report;
+mod separation;
+mod solve;
+mod task;
+mod whiten;
+
+pub use error::Error;
+pub use fit::Fit;
+pub use gd_core::{self, AnyMethod};
+pub use gd_problems::{Column, Loss, Matrix, SparseMatrix, sprs};
+pub use model::{Model, Quality, Status, Trial};
+pub use ndarray;
