@@ -1,0 +1,8 @@
+//! Tests of the public interface.
+
+mod errors;
+mod extremes;
+mod formulas;
+mod functions;
+mod kernels;
+mod single_rows;
