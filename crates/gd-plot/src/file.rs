@@ -1,6 +1,7 @@
 //! Files: their formats, writing them safely, and traces as CSV.
 
 use std::{
+    fs::File,
     io::{self, Write},
     path::Path,
 };
@@ -39,6 +40,7 @@ impl Format {
 }
 
 /// Puts what `write` writes at `path`, whole or not at all.
+/// A link is followed, and a pipe or a device is written to and not replaced.
 ///
 /// # Errors
 /// If the file cannot be written or `write` fails. An earlier file is then left as it was.
@@ -47,10 +49,15 @@ pub fn write_whole(
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), Error> {
     let path = path.as_ref();
-    let written = AtomicWriteFile::open(path).and_then(|mut file| {
-        write(&mut file)?;
-        file.commit()
-    });
+    let written = if path.exists() && !path.is_file() {
+        File::create(path).and_then(|mut pipe| write(&mut pipe))
+    } else {
+        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        AtomicWriteFile::open(target).and_then(|mut file| {
+            write(&mut file)?;
+            file.commit()
+        })
+    };
     written.map_err(|cause| Error::Write { path: path.to_owned(), cause })
 }
 

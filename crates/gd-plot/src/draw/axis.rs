@@ -87,7 +87,8 @@ impl Axis {
     }
 
     fn log_ticks(&self, most: f64) -> Vec<(f64, String)> {
-        let mantissas: &[f64] = if self.span() < most / 2.5 { &[1.0, 2.0, 5.0] } else { &[1.0] };
+        let mantissas: &[f64] =
+            if self.span() < (most / 2.5).min(3.0) { &[1.0, 2.0, 5.0] } else { &[1.0] };
         let stride = round_step((self.span() / most).max(1.0));
         let plain = self.low > -4.0 && self.high < 5.0;
         multiples(stride, self.low.floor(), self.high)

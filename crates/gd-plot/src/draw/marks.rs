@@ -77,14 +77,12 @@ impl<'p> Placed<'p> {
             self.stroke(pen, view.frame, &line, 2.4);
             if self.points.len() <= 250 {
                 for &at in line.iter().filter(|&&at| view.frame.contains(at)) {
-                    pen.dot(at, self.mark.ink(), 4.0 * self.mark.weight);
+                    pen.dot(at, self.mark.ink(), 4.0 * self.mark.weight.sqrt());
                 }
             }
             return;
         }
-        // A crowded line is drawn finer, so that its detail shows.
-        let crowded = self.kept.len() as f64 > 2.0 * view.frame.width();
-        self.stroke(pen, view.frame, &line, if crowded { 1.6 } else { LINE });
+        self.stroke(pen, view.frame, &line, LINE);
         let mut taken = f64::NEG_INFINITY;
         for &i in kept {
             let Some(sign) = Sign::in_place_of(self.mark.points[i][1], view.y_scale) else {

@@ -62,7 +62,7 @@ impl<'p> Panel<'p> {
         let legend_corner = [cell.left, cell.top + heading(plot)];
         legend.draw(pen, legend_corner);
 
-        let view = draw_ground(pen, plot, cell.inset(0.0, header + 12.0, 0.0, 0.0));
+        let view = draw_ground(pen, plot, cell.inset(0.0, header + 15.0, 0.0, 0.0));
         let mut moving = Vec::new();
         for placed in plot.marks.iter().map(|mark| Placed::new(mark, &view)) {
             match placed.mark.last_step() {
@@ -137,14 +137,14 @@ fn fit_frame(plot: &Plot, axes: &mut [Axis; 2], cell: Rect) -> Rect {
         cell.inset(left + 14.0 + label(&plot.y.label), 0.0, right, 30.0 + label(&plot.x.label))
     };
 
-    let mut y = equalised(plot, axes, within(40.0))[1].clone();
+    let mut y = equalised(plot, axes, within(44.0))[1].clone();
     y.place_ticks(within(0.0).height() / 50.0, false);
     if !plot.y.names.is_empty() {
         let every = (plot.y.names.len() as f64 * 18.0 / within(0.0).height()).ceil() as usize;
         let names = plot.y.names.iter().map(|name| Font::SMALL.shorten(name, cell.width() / 2.0));
         y.ticks = names.enumerate().step_by(every).map(|(i, name)| (i as f64, name)).collect();
     }
-    let frame = within(y.widest_label().max(40.0));
+    let frame = within(y.widest_label().max(44.0));
 
     let mut x = equalised(plot, axes, frame)[0].clone();
     let counts_steps =

@@ -16,7 +16,7 @@ use crate::{Color, Plot, Point, Scale, font::Font, number, plot::Field};
 
 const CELLS: usize = 36;
 const YAW: f64 = 0.36;
-const PITCH: f64 = 0.62;
+const PITCH: f64 = 0.68;
 /// The height of the box, as a share of its depth.
 const HEIGHT: f64 = 0.6;
 
@@ -61,7 +61,7 @@ pub fn draw<'p, B: DrawingBackend>(
         let (x, y) = space.translate(&(u, w.clamp(0.0, 1.0), 1.0 - v));
         [x, y].map(|length| f64::from(length) / FINE)
     };
-    draw_box(pen, plot, [&x, &y, &z], &place);
+    draw_box(pen, plot, [&x, &y, &z], cell, &place);
 
     // From the back to the front, so that nearer faces cover farther ones.
     for (j, i) in (0..CELLS).rev().flat_map(|j| (0..CELLS).map(move |i| (j, i))) {
@@ -71,11 +71,12 @@ pub fn draw<'p, B: DrawingBackend>(
             let face =
                 [0, 1, 2, 3, 4].map(|k| place(share(corners[k].0), share(corners[k].1), w[k]));
             let slope = (w[1] + w[2] - w[0] - w[3]) * CELLS as f64 / 2.0;
-            let color = Color::terrain(((w[0] + w[2]) / 2.0).sqrt())
-                .mix(Color::BLUE, 0.05 - 0.05 * (slope / 2.0).tanh());
+            let height = ((w[0] + w[2]) / 2.0).sqrt();
+            let color = Color::terrain(height)
+                .mix(Color::BLUE, 0.2 * (1.0 - height) * (1.0 - 0.6 * slope.tanh()));
             pen.fill(face, color);
             // The mesh also hides the seams between faces.
-            pen.line(&face, color.mix(Color::BLUE, 0.22), 0.6, false);
+            pen.line(&face, color.mix(Color::BLUE, 0.3), 0.7, false);
         }
     }
     Box::new(move |[a, b]| {
@@ -90,11 +91,18 @@ fn draw_box<B: DrawingBackend>(
     pen: &Pen<B>,
     plot: &Plot,
     [x, y, z]: [&Axis; 3],
+    cell: Rect,
     place: &impl Fn(f64, f64, f64) -> Point,
 ) {
     let line = |points: &[Point], color| pen.line(points, color, 1.2, false);
     let label = |text: &str, [x, y]: Point, [dx, dy]: Point, align, font| {
-        pen.text(text, [x + dx, y + dy], align, font, Color::LABEL, 100.0);
+        // Labels may reach a little into the page's margins.
+        let room = match align {
+            HPos::Left => cell.right + 20.0 - (x + dx),
+            HPos::Center => cell.width() / 2.0,
+            HPos::Right => (x + dx) - (cell.left - 20.0),
+        };
+        pen.text(text, [x + dx, y + dy], align, font, Color::LABEL, room);
     };
     for (value, text) in &x.ticks {
         let u = x.share(*value);
@@ -114,7 +122,7 @@ fn draw_box<B: DrawingBackend>(
     let edges =
         [place(0.0, 0.0, 1.0), place(0.0, 0.0, 0.0), place(1.0, 0.0, 0.0), place(1.0, 1.0, 0.0)];
     line(&edges, Color::GREY);
-    label(&plot.x.label, place(0.5, 0.0, 0.0), [-22.0, 46.0], HPos::Center, Font::LABEL);
+    label(&plot.x.label, place(0.5, 0.0, 0.0), [-26.0, 50.0], HPos::Center, Font::LABEL);
     label(
         &plot.y.label,
         place(1.0, 0.5, 0.0),

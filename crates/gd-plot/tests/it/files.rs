@@ -57,6 +57,18 @@ fn a_failed_write_names_the_file_and_keeps_the_earlier_one() {
     assert!(error.to_string().contains("missing"));
 }
 
+#[cfg(unix)]
+#[test]
+fn a_link_is_followed() {
+    let folder = tempfile::tempdir().unwrap();
+    let [file, link] = ["file", "link"].map(|name| folder.path().join(name));
+    fs::write(&file, "earlier").unwrap();
+    std::os::unix::fs::symlink(&file, &link).unwrap();
+    write_whole(&link, |file| file.write_all(b"later")).unwrap();
+    assert!(link.is_symlink());
+    assert_eq!(fs::read_to_string(file).unwrap(), "later");
+}
+
 #[test]
 fn an_animation_goes_step_by_step_at_first_and_ends_where_the_still_does() {
     let front = |picture: &Picture| picture.pixels(Color::BLUE).map(|at| at[0]).fold(0.0, f64::max);
