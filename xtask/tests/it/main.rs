@@ -1,0 +1,3 @@
+//! `cargo xtask`, run as a user runs it.
+
+mod figures;
