@@ -48,10 +48,13 @@ impl<const CURRENT: u64> TryFrom<u64> for FormatVersion<CURRENT> {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(bound(
-    serialize = "M: Serialize, S: Serialize",
-    deserialize = "M: DeserializeOwned, S: DeserializeOwned"
-))]
+#[serde(
+    deny_unknown_fields,
+    bound(
+        serialize = "M: Serialize, S: Serialize",
+        deserialize = "M: DeserializeOwned, S: DeserializeOwned"
+    )
+)]
 pub struct Checkpoint<F: Real = f64, M: Method = AnyMethod, S = FullBatch> {
     pub(crate) format_version: FormatVersion<1>,
     pub(crate) method: M,

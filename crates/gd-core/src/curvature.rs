@@ -1,4 +1,4 @@
-use crate::linear_algebra::{add_scaled, dot, norm, scale, subtract};
+use crate::linear_algebra::{add_scaled, dot, irregular, norm, scale, subtract};
 use crate::objective::check_point;
 use crate::{Batch, Error, Objective, Problem, Real, Settings};
 use serde::{Deserialize, Serialize};
@@ -42,7 +42,7 @@ impl Curvature {
     ) -> Result<Self, Error> {
         let point: Vec<F> = point.into_iter().collect();
         check_point(objective, &point)?;
-        Self::of(&Problem { objective, settings: &Settings::default() }, &point)
+        Self::of(&Problem { objective, settings: &Settings::default() }, &point, Batch::All)
             .ok_or(Error::NotFinite("the gradient near the point"))
     }
 
@@ -68,30 +68,32 @@ impl Curvature {
             .map(|_| ((2.0 / (high + low)).powi(2), ((high - low) / (high + low)).powi(2)))
     }
 
-    /// The curvature of the objective and its L2 penalty.
+    /// The curvature of the loss on `batch`, with its L2 penalty.
     pub(crate) fn of<F: Real, O: Objective<F> + ?Sized>(
         problem: &Problem<O>,
         point: &[F],
+        batch: Batch<'_>,
     ) -> Option<Self> {
-        let precision = F::epsilon().wide().cbrt();
-        let size = norm(point);
+        let (epsilon, size) = (F::epsilon().wide(), norm(point));
+        let least = point.iter().fold(size, |least, w| least.min(w.wide().abs()));
         // The second step keeps clear of the edge of the domain, which is most likely at zero.
-        [size.max(1.0), point.iter().fold(size, |least, w| least.min(w.wide().abs()))]
+        [epsilon.cbrt().max(epsilon.sqrt() * size), epsilon.cbrt() * least]
             .into_iter()
-            .find_map(|reach| lanczos(problem, point, precision * reach))
+            .find_map(|step| lanczos(problem, point, batch, step))
     }
 }
 
 fn lanczos<F: Real, O: Objective<F> + ?Sized>(
     problem: &Problem<O>,
     point: &[F],
+    batch: Batch<'_>,
     step: f64,
 ) -> Option<Curvature> {
     let dimension = point.len();
-    let noise = F::epsilon().wide().sqrt();
+    let (noise, l2) = (F::epsilon().wide().sqrt(), problem.settings.l2 * problem.share(batch));
     let (mut moved, mut ends) = (point.to_vec(), [point.to_vec(), point.to_vec()]);
     // An irregular start has a part along every eigenvector.
-    let mut next: Vec<F> = (1..=dimension).map(|i| F::of((i as f64).powi(2).sin())).collect();
+    let mut next = irregular(dimension, 1);
     let mut length = norm(&next);
     let (mut basis, mut tridiagonal): (Vec<Vec<F>>, Vec<(f64, f64)>) = Default::default();
     let mut found =
@@ -102,12 +104,12 @@ fn lanczos<F: Real, O: Objective<F> + ?Sized>(
         for (gradient, step) in ends.iter_mut().zip([step, -step]) {
             moved.copy_from_slice(point);
             add_scaled(&mut moved, step, &direction);
-            problem.objective.gradient(&moved, Batch::All, gradient);
+            problem.objective.gradient(&moved, batch, gradient);
         }
         subtract(&mut next, &ends[0], &ends[1]);
         for (i, (product, &v)) in next.iter_mut().zip(&direction).enumerate() {
-            *product = *product / F::of(2.0 * step)
-                + F::of(problem.settings.l2 * problem.objective.penalty_factor(i)) * v;
+            *product =
+                *product / F::of(2.0 * step) + F::of(l2 * problem.objective.penalty_factor(i)) * v;
         }
         tridiagonal.push((dot(&next, &direction), if basis.is_empty() { 0.0 } else { length }));
         // In many dimensions only the last two directions are kept, which bounds the memory.

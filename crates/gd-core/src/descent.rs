@@ -75,7 +75,7 @@ impl<'a, O: ?Sized, M: Method, S: Sampler> Descent<'a, O, M, S> {
         self.with(|settings| settings.average_from = Some(step))
     }
 
-    /// Adds `weight`·‖w‖₁ to the loss. Weights that belong at zero end exactly there.
+    /// Adds `weight`·‖w‖₁ to the loss. On full batches, weights that belong at zero end exactly there.
     pub fn l1(self, weight: f64) -> Self {
         self.with(|settings| settings.l1 = weight)
     }
@@ -114,7 +114,8 @@ impl<'a, O: ?Sized, M: Method, S: Sampler> Descent<'a, O, M, S> {
     /// Converges when the gradient on all rows is no longer than `norm`.
     ///
     /// The default is √ε of the float type (1.5e-8 for `f64`), times the first gradient's norm if
-    /// that is below 1, so that a loss in tiny units is not taken to be flat.
+    /// that is below 1, so that a loss in tiny units is not taken to be flat. Under the default, the
+    /// gradient must also turn round a little way downhill, which that of e⁻ˣ never does.
     pub fn tolerance(self, norm: f64) -> Self {
         self.with(|settings| settings.tolerance = Some(norm))
     }
@@ -155,6 +156,26 @@ impl<'a, O: ?Sized, M: Method, S: Sampler> Descent<'a, O, M, S> {
         self.start(start).map(Run::finish)
     }
 
+    /// Runs from each of `starts`, for a loss with local minima. The lowest outcome comes first, and
+    /// any that diverged come last.
+    ///
+    /// # Errors
+    /// As [`start`](Self::start), or if there is no start.
+    pub fn restarts<F: Real>(
+        &self,
+        starts: impl IntoIterator<Item: IntoIterator<Item = F>>,
+    ) -> Result<Vec<Outcome<F>>, Error>
+    where
+        O: Objective<F>,
+        Self: Clone,
+    {
+        let runs = starts.into_iter().map(|start| self.clone().minimize(start));
+        let mut outcomes = runs.collect::<Result<Vec<_>, _>>()?;
+        outcomes.sort_by(|a, b| a.loss.total_cmp(&b.loss));
+        outcomes.sort_by_key(|outcome| outcome.status == Status::Diverged);
+        if outcomes.is_empty() { Err(Error::Empty("the list of starts")) } else { Ok(outcomes) }
+    }
+
     /// Prepares a run from `start`, for the caller to drive.
     ///
     /// # Errors
@@ -174,7 +195,7 @@ impl<'a, O: ?Sized, M: Method, S: Sampler> Descent<'a, O, M, S> {
         let state = method.start(dimension)?;
 
         let problem = Problem { objective, settings: &settings };
-        point.weights.iter_mut().enumerate().for_each(|(i, w)| *w = problem.clamp(i, *w));
+        problem.clamp_all(&mut point.weights);
         problem.evaluate(&mut point);
         let slope = norm(&point.gradient);
         for (name, value) in
@@ -186,8 +207,8 @@ impl<'a, O: ?Sized, M: Method, S: Sampler> Descent<'a, O, M, S> {
         }
 
         let monitor = Monitor::new(&point, &settings);
-        let arrived =
-            matches!(settings.length, Length::AtMost(_)) && monitor.has_arrived(&problem, &point);
+        let may_stop = matches!(settings.length, Length::AtMost(_));
+        let verdict = may_stop.then(|| monitor.arrival(&problem, &point, false)).flatten();
         let mut trace = Trace::new(dimension);
         if settings.trace_every.is_some() {
             trace.record(0, &point, slope);
@@ -197,7 +218,7 @@ impl<'a, O: ?Sized, M: Method, S: Sampler> Descent<'a, O, M, S> {
         let checkpoint = Checkpoint {
             format_version: FormatVersion,
             average: settings.average_from.map_or(vec![], |_| point.weights.clone()),
-            verdict: arrived.then_some((Status::Converged, None)),
+            verdict,
             steps: 0,
             shrinkage: 1.0,
             method,

@@ -47,7 +47,7 @@ pub use gradient_check::{GradientCheck, check_gradient};
 pub use methods::{Accelerated, AnyMethod, Halt, Lbfgs, LineSearch, Method, Point, Search, Stride};
 pub use ndarray;
 pub use objective::{Objective, RowSteps, scalar, vector};
-pub use outcome::{Cause, Outcome, Status};
+pub use outcome::{Cause, Outcome, Rounded, Status};
 pub use problem::Problem;
 pub use real::Real;
 pub use rule::{Rule, Stepper};

@@ -73,3 +73,8 @@ pub(crate) fn scale<F: Real>(a: &mut [F], factor: f64) {
 pub(crate) fn subtract<F: Real>(out: &mut [F], a: &[F], b: &[F]) {
     out.iter_mut().zip(a.iter().zip(b)).for_each(|(out, (&a, &b))| *out = a - b);
 }
+
+/// The `index`-th of some fixed vectors that line up with nothing, for use in place of random ones.
+pub(crate) fn irregular<F: Real>(dimension: usize, index: usize) -> Vec<F> {
+    (0..dimension).map(|i| F::of(((i + index) as f64).powi(2).sin())).collect()
+}

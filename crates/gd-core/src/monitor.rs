@@ -1,6 +1,6 @@
 //! The stopping rules, kept apart from the methods.
 
-use crate::linear_algebra::{add_scaled, dot, norm};
+use crate::linear_algebra::norm;
 use crate::{Cause, Objective, Point, Problem, Real, Settings, Status};
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,8 @@ pub(crate) struct Monitor<F> {
     first_rise: f64,
     /// The loss at the last review, and the smallest gradient at any.
     reviewed: (f64, f64),
+    /// The step at which either was last seen to change.
+    last_progress: u64,
     last_loss: f64,
     /// A gradient this small has converged.
     pub tolerance: f64,
@@ -40,6 +42,7 @@ impl<F: Real> Monitor<F> {
             start_loss: point.loss,
             first_rise: 0.0,
             reviewed: (point.loss, slope),
+            last_progress: 0,
             last_loss: point.loss,
             tolerance: settings.tolerance.unwrap_or(precision * slope.min(1.0)),
             lenient_tolerance: settings.tolerance.unwrap_or(precision * slope.max(1.0)),
@@ -51,37 +54,48 @@ impl<F: Real> Monitor<F> {
         (std::mem::replace(&mut self.last_loss, loss) - loss).abs() <= tolerance
     }
 
-    /// Looks at the long-run course, which is too slow to do at every step.
-    pub fn review(&mut self, point: &Point<F>, slope: f64, steps: u64) -> Option<Verdict> {
+    /// Looks at the long-run course, which is too slow to do at every step. An `adaptive`
+    /// rule takes a few steps to reach its stride, however near the minimum it starts.
+    pub fn review(
+        &mut self,
+        point: &Point<F>,
+        slope: f64,
+        steps: u64,
+        adaptive: bool,
+    ) -> Option<Verdict> {
         if point.loss < self.best_loss {
             self.best_loss = point.loss;
             self.best.copy_from_slice(&point.weights);
         }
-        if self.first_rise <= 0.0 {
-            self.first_rise = point.loss - self.start_loss;
+        if self.first_rise <= 0.0 || (adaptive && steps <= 16) {
+            self.first_rise = self.first_rise.max(point.loss - self.start_loss);
         }
         let (loss, least_slope) = self.reviewed;
         self.reviewed = (point.loss, slope.min(least_slope));
-        // Early reviews are too close together to tell a stall from a slow start.
-        let unchanged =
-            steps >= 64 && (point.loss - loss).abs() <= 4.0 * F::epsilon().wide() * loss.abs();
+        if slope < least_slope || (point.loss - loss).abs() > 4.0 * F::epsilon().wide() * loss.abs()
+        {
+            self.last_progress = steps;
+        }
+        // A gradient that swings as it shrinks sets no record for a while, so patience grows with the run.
+        let stalled = steps >= 64 && steps.saturating_sub(self.last_progress) > steps / 4;
         if self.has_risen(point.loss, RUNAWAY) {
             Some((Status::Diverged, None))
         } else {
-            (unchanged && slope >= least_slope).then_some((Status::Stalled, None))
+            stalled.then_some((Status::Stalled, None))
         }
     }
 
-    /// The verdict on a run that is out of steps.
-    pub fn at_end(&self, point: &Point<F>) -> Verdict {
-        (
-            if self.has_risen(point.loss, RUNAWAY_AT_END) {
-                Status::Diverged
-            } else {
-                Status::StepLimit
-            },
-            None,
-        )
+    /// Whether a run that is out of steps ended far above its start.
+    pub fn ended_high(&self, point: &Point<F>) -> bool {
+        self.has_risen(point.loss, RUNAWAY_AT_END)
+    }
+
+    /// Moves `point` to the best one seen, unless it is better still.
+    pub fn retreat<O: Objective<F> + ?Sized>(&self, problem: &Problem<O>, point: &mut Point<F>) {
+        if unless_finite(point, norm(&point.gradient)).is_some() || point.loss > self.best_loss {
+            point.weights.copy_from_slice(&self.best);
+            problem.evaluate(point);
+        }
     }
 
     fn has_risen(&self, loss: f64, factor: f64) -> bool {
@@ -89,22 +103,38 @@ impl<F: Real> Monitor<F> {
             && loss - self.start_loss > factor * self.first_rise.max(self.start_loss.abs())
     }
 
-    /// Whether the gradient is small, or fairly small and reversed a hair's breadth downhill. The
-    /// second recognises a minimum at which rounding keeps the gradient above the default tolerance.
-    pub fn has_arrived<O: Objective<F> + ?Sized>(
+    /// The verdict on a point whose gradient is small; `None` if it is not. A run is `stuck` if
+    /// rounding lets it go no further.
+    ///
+    /// A tolerance that the caller gave is taken at its word. The default one is only a guess at the
+    /// loss's scale, so the gradient must also turn round a little way downhill.
+    pub fn arrival<O: Objective<F> + ?Sized>(
         &self,
         problem: &Problem<O>,
         point: &Point<F>,
-    ) -> bool {
-        let slope = norm(&point.gradient);
-        if slope <= self.tolerance || slope > self.lenient_tolerance {
-            return slope <= self.tolerance;
+        stuck: bool,
+    ) -> Option<Verdict> {
+        let (slope, epsilon) = (norm(&point.gradient), F::epsilon().wide());
+        let turns_within = |distance: f64| {
+            let mut beyond = point.clone();
+            let length = distance * norm(&point.weights).max(1.0);
+            for (i, (w, &g)) in beyond.weights.iter_mut().zip(&point.gradient).enumerate() {
+                *w = problem.clamp(i, *w - F::of(g.wide() / slope * length));
+            }
+            problem.evaluate(&mut beyond);
+            let along = beyond.gradient.iter().zip(&point.gradient);
+            along.map(|(b, g)| b.wide() * (g.wide() / slope)).sum::<f64>() <= 0.0
+        };
+        let converged = (Status::Converged, None);
+        if slope <= self.tolerance {
+            let trusted = slope == 0.0 || problem.settings.tolerance.is_some();
+            let turns = trusted || [1e-4, 1e-8, 1e-2, 1.0].into_iter().any(turns_within);
+            return Some(if turns { converged } else { (Status::Stalled, Some(Cause::Plateau)) });
         }
-        let mut beyond = point.clone();
-        let hair = F::epsilon().wide().sqrt() * norm(&point.weights).max(1.0);
-        add_scaled(&mut beyond.weights, -hair / slope, &point.gradient);
-        problem.evaluate(&mut beyond);
-        dot(&beyond.gradient, &point.gradient) <= 0.0
+        // Rounding can keep the gradient above the tolerance at the very bottom. But the wall of a
+        // narrow valley turns it too, so a run that could go on gets far less leeway.
+        let hair = if stuck { epsilon.sqrt() } else { 64.0 * epsilon };
+        (slope <= self.lenient_tolerance && turns_within(hair)).then_some(converged)
     }
 }
 

@@ -7,11 +7,12 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
-    /// The gradient on all rows is within the tolerance.
+    /// The gradient on all rows is within the tolerance. So it is at a saddle, which
+    /// [`Descent::diagnose`](crate::Descent::diagnose) tells from a minimum.
     Converged,
     /// The steps ran out first.
     StepLimit,
-    /// The loss stopped changing, though the gradient is not small.
+    /// The loss stopped changing short of a minimum.
     Stalled,
     /// The loss ran away or stopped being a number.
     Diverged,
@@ -35,6 +36,8 @@ pub enum Cause {
     NotFinite,
     /// A line search found no lower point.
     NoDescent,
+    /// The gradient faded away with no bottom near, as that of e⁻ˣ does.
+    Plateau,
 }
 
 /// The result of a run. It prints as a sentence.
@@ -46,6 +49,8 @@ pub struct Outcome<F = f64> {
     pub status: Status,
     /// Why it failed, where that is known.
     pub cause: Option<Cause>,
+    /// Where the run began.
+    pub start: Array1<F>,
     /// The last point, or the average if one was asked for. After divergence, the best point seen.
     pub point: Array1<F>,
     /// The loss at `point`, on all rows and with penalties.
@@ -59,7 +64,7 @@ pub struct Outcome<F = f64> {
 }
 
 /// A number to this many significant digits, with an exponent only where it is very large or small.
-pub(crate) struct Rounded(pub f64, pub usize);
+pub struct Rounded(pub f64, pub usize);
 
 impl fmt::Display for Rounded {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -121,6 +126,9 @@ impl fmt::Display for Cause {
                 f.write_str("The loss or its gradient stopped being a finite number.")
             }
             Self::NoDescent => f.write_str("No step from here lowers the loss."),
+            Self::Plateau => {
+                f.write_str("The ground is nearly level, but keeps falling: this is no minimum.")
+            }
         }
     }
 }

@@ -112,6 +112,11 @@ impl<O: ?Sized> Problem<'_, O> {
         }
     }
 
+    /// Moves `weights` to the nearest point within the bounds.
+    pub(crate) fn clamp_all<F: Real>(&self, weights: &mut [F]) {
+        weights.iter_mut().enumerate().for_each(|(i, w)| *w = self.clamp(i, *w));
+    }
+
     #[inline]
     pub(crate) fn clamp<F: Real>(&self, i: usize, w: F) -> F {
         let (lower, upper) = self.bounds(i);

@@ -47,6 +47,11 @@ pub trait Rule {
     fn stability(&self) -> Option<f64> {
         None
     }
+
+    /// The share μ of one step that is carried into the next.
+    fn inertia(&self) -> f64 {
+        0.0
+    }
 }
 
 /// Moves each weight to `place(index, weight, gradient, where the rule sends it)`.
@@ -113,6 +118,10 @@ impl<R: Rule> Method for R {
     fn stable_rate(&self, curvature: f64) -> Option<f64> {
         self.stability().filter(|_| curvature > 0.0).map(|limit| limit / curvature)
     }
+
+    fn momentum(&self) -> f64 {
+        self.inertia()
+    }
 }
 
 /// A rule with its memory, for a loop and gradients of your own.
@@ -149,14 +158,15 @@ impl<F: Real, R: Rule> Stepper<F, R> {
     /// Moves `weights` by one step. The arrays may have any shape and memory layout.
     ///
     /// # Errors
-    /// If the shapes do not match or the rate is negative.
+    /// If the shapes do not match, the rate is negative or a setting of the rule is out of range.
     pub fn step<D: Dimension>(
         &mut self,
         weights: &mut ArrayRef<F, D>,
         gradient: &ArrayRef<F, D>,
         rate: f64,
     ) -> Result<(), Error> {
-        Error::if_negative("the rate", rate)?;
+        // The rule may have come through serde.
+        self.rule.check().and(Error::if_negative("the rate", rate))?;
         Error::unless_length("the array of weights", self.memory.len(), weights.len())?;
         Error::unless_length("the gradient's shape", weights.ndim(), gradient.ndim())?;
         for (&expected, &found) in weights.shape().iter().zip(gradient.shape()) {

@@ -58,6 +58,10 @@ impl Rule for Momentum {
     fn stability(&self) -> Option<f64> {
         Some(2.0 * (1.0 + self.mu))
     }
+
+    fn inertia(&self) -> f64 {
+        self.mu
+    }
 }
 
 /// Momentum that looks one step ahead (Nesterov, 1983), in the form of Sutskever et al., *On the
@@ -97,6 +101,10 @@ impl Rule for Nesterov {
 
     fn stability(&self) -> Option<f64> {
         Some(2.0 * (1.0 + self.mu) / (1.0 + 2.0 * self.mu))
+    }
+
+    fn inertia(&self) -> f64 {
+        self.mu
     }
 }
 

@@ -103,6 +103,11 @@ impl<'a, F: Real, O: Objective<F> + ?Sized, M: Method, S: Sampler> Run<'a, F, O,
         }
     }
 
+    /// The norm of the latest gradient, which in batches may be that of one batch.
+    pub fn gradient_norm(&self) -> f64 {
+        norm(&self.now.point.gradient)
+    }
+
     /// The run's state, to save and [resume](Checkpoint::resume).
     pub fn checkpoint(&self) -> &Checkpoint<F, M, S> {
         &self.now
@@ -192,7 +197,7 @@ impl<'a, F: Real, O: Objective<F> + ?Sized, M: Method, S: Sampler> Run<'a, F, O,
     fn inspect(&mut self, (review, record): (bool, bool)) -> Option<Verdict> {
         let slope = self.refresh();
         let (may_stop, in_batches) = (self.may_stop(), self.in_batches());
-        let Checkpoint { settings, steps, point, monitor, trace, .. } = &mut self.now;
+        let Checkpoint { method, settings, steps, point, monitor, trace, .. } = &mut self.now;
         if let Some(verdict) = unless_finite(point, slope) {
             return Some(verdict);
         }
@@ -206,8 +211,9 @@ impl<'a, F: Real, O: Objective<F> + ?Sized, M: Method, S: Sampler> Run<'a, F, O,
             && settings
                 .loss_tolerance
                 .is_some_and(|tolerance| monitor.loss_settled(point.loss, tolerance));
-        let verdict =
-            monitor.review(point, slope, *steps).or(settled.then_some((Status::Stalled, None)));
+        let verdict = monitor
+            .review(point, slope, *steps, method.stable_rate(1.0).is_none())
+            .or(settled.then_some((Status::Stalled, None)));
         if slope <= monitor.tolerance { Some((Status::Converged, None)) } else { verdict }
             .filter(|_| may_stop)
     }
@@ -225,53 +231,69 @@ impl<'a, F: Real, O: Objective<F> + ?Sized, M: Method, S: Sampler> Run<'a, F, O,
     /// Ends the run where it is, and judges it.
     pub fn stop(mut self) -> Outcome<F> {
         let slope = self.refresh();
-        let Checkpoint {
-            method,
-            settings,
-            steps,
-            mut point,
-            average,
-            monitor,
-            verdict,
-            mut trace,
-            ..
-        } = self.now;
+        let broken = unless_finite(&self.now.point, slope);
+        if broken.is_none() && !self.now.trace.is_empty() {
+            self.now.trace.record(self.now.steps, &self.now.point, slope);
+        }
+        let (status, cause) = self.explain(broken.or(self.now.verdict));
+        let Checkpoint { settings, steps, mut point, average, monitor, trace, .. } = self.now;
         let problem = Problem { objective: self.objective, settings: &settings };
-        let broken = unless_finite(&point, slope);
-        if broken.is_none() && !trace.is_empty() {
-            trace.record(steps, &point, slope);
-        }
-        let (mut status, mut cause) = broken.or(verdict).unwrap_or_else(|| monitor.at_end(&point));
-        let averaged = status != Status::Converged && settings.average_from.is_some();
-        if status == Status::Diverged || averaged {
-            point.weights = if status == Status::Diverged { monitor.best.clone() } else { average };
-            problem.evaluate(&mut point);
-        }
-        if status != Status::Diverged && monitor.has_arrived(&problem, &point) {
-            (status, cause) = (Status::Converged, None);
-        }
-        if status == Status::Diverged || cause.is_some() {
-            // A search that got well away from the start had a gradient good enough to do so.
-            let suspect = status == Status::Diverged || steps < 3;
-            let stable = || method.stable_rate(Curvature::of(&problem, &monitor.start)?.largest);
-            if suspect && !check_coordinates(self.objective, &monitor.start, 16).passed {
-                cause = Some(Cause::WrongGradient);
-            } else if cause != Some(Cause::Unbounded) && method.stable_rate(1.0).is_some() {
-                cause = stable()
-                    .filter(|&stable| settings.rate > Some(stable))
-                    .map(|stable| Cause::RateTooLarge { stable })
-                    .or(cause);
+        let mut arrival = None;
+        if status == Status::Diverged {
+            monitor.retreat(&problem, &mut point);
+        } else {
+            if status != Status::Converged && settings.average_from.is_some() {
+                point.weights = average;
+                problem.clamp_all(&mut point.weights);
+                problem.evaluate(&mut point);
             }
+            let stuck = status == Status::Stalled && settings.loss_tolerance.is_none();
+            arrival = monitor.arrival(&problem, &point, stuck);
         }
-        let gradient_norm = norm(&point.gradient);
+        let (status, cause) = arrival.unwrap_or((status, cause));
         Outcome {
             status,
             cause,
             loss: point.loss,
-            gradient_norm,
+            gradient_norm: norm(&point.gradient),
+            start: monitor.start.into(),
             point: point.weights.into(),
             steps,
             trace,
+        }
+    }
+
+    /// Looks for the cause of a failure. A run with no verdict is out of steps.
+    fn explain(&self, verdict: Option<Verdict>) -> Verdict {
+        let Checkpoint { method, settings, steps, point, monitor, .. } = &self.now;
+        let wrong_gradient = || {
+            let passed = check_coordinates(self.objective, &monitor.start, 16).passed;
+            (!passed).then_some(Cause::WrongGradient)
+        };
+        let rate_too_large = || {
+            method.stable_rate(1.0)?;
+            let curvature = Curvature::of(&self.problem(), &monitor.start, Batch::All)?;
+            let stable = method.stable_rate(curvature.largest)?;
+            (settings.rate > Some(stable)).then_some(Cause::RateTooLarge { stable })
+        };
+        match verdict {
+            Some((Status::Diverged, cause @ Some(Cause::Unbounded))) => {
+                (Status::Diverged, wrong_gradient().or(cause))
+            }
+            Some((Status::Diverged, cause)) => {
+                (Status::Diverged, wrong_gradient().or_else(rate_too_large).or(cause))
+            }
+            // A search that got well away from the start had a gradient good enough to do so.
+            Some((status, cause @ Some(Cause::NoDescent))) if *steps < 3 => {
+                (status, wrong_gradient().or(cause))
+            }
+            Some(verdict) => verdict,
+            // Momentum can swing high at a stable rate, so height alone is no divergence.
+            None if monitor.ended_high(point) => match wrong_gradient().or_else(rate_too_large) {
+                None if !self.in_batches() => (Status::StepLimit, None),
+                cause => (Status::Diverged, cause),
+            },
+            None => (Status::StepLimit, None),
         }
     }
 

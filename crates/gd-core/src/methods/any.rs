@@ -79,6 +79,10 @@ macro_rules! methods {
             fn stable_rate(&self, curvature: f64) -> Option<f64> {
                 match self { $(Self::$method(method) => method.stable_rate(curvature),)* }
             }
+
+            fn momentum(&self) -> f64 {
+                match self { $(Self::$method(method) => method.momentum(),)* }
+            }
         }
     };
 }

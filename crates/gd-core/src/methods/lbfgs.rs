@@ -1,5 +1,5 @@
 use super::search::Demands;
-use crate::linear_algebra::{add_scaled, dot, scale, subtract};
+use crate::linear_algebra::{add_scaled, dot, norm, scale, subtract};
 use crate::{Error, Halt, Method, Objective, Point, Problem, Real, Search};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -72,14 +72,15 @@ impl<F: Real> History<F> {
                 }
             }
         }
-        let (sy, yy) = (dot(s, y), dot(y, y));
-        if sy > 0.0 && sy.is_normal() && (sy / yy).is_normal() {
+        let (sy, size) = (dot(s, y), norm(y));
+        let gamma = sy / size / size;
+        if sy > 0.0 && sy.is_normal() && gamma.is_normal() {
             self.pairs.rotate_right(1);
             let newest = &mut self.pairs[0];
             std::mem::swap(&mut newest.s, s);
             std::mem::swap(&mut newest.y, y);
             newest.rho = sy.recip();
-            self.gamma = Some(sy / yy);
+            self.gamma = Some(gamma);
             self.known = self.pairs.len().min(self.known + 1);
         }
     }

@@ -52,6 +52,11 @@ pub trait Method {
     fn stable_rate(&self, _curvature: f64) -> Option<f64> {
         None
     }
+
+    /// The momentum μ, where it is fixed.
+    fn momentum(&self) -> f64 {
+        0.0
+    }
 }
 
 /// How a [`Method`] finds the length of its step.

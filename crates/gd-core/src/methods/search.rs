@@ -56,7 +56,8 @@ impl<F: Real> Search<F> {
         self.meet(Demands::LOOSE, problem, point, length)
     }
 
-    /// Searches against the gradient. With no `length` to try, the first trial moves by 1.
+    /// Searches against the gradient. With no `length` to try, the first trial moves by 1, or
+    /// by more where weights are so large that rounding would swallow that.
     pub(super) fn downhill<O: Objective<F> + ?Sized>(
         &mut self,
         demands: Demands,
@@ -65,7 +66,9 @@ impl<F: Real> Search<F> {
         length: Option<f64>,
     ) -> Result<f64, Halt> {
         self.direction.iter_mut().zip(&point.gradient).for_each(|(d, &g)| *d = -g);
-        let length = length.unwrap_or_else(|| norm(&point.gradient).recip());
+        let length = length.unwrap_or_else(|| {
+            (F::epsilon().wide().sqrt() * norm(&point.weights)).max(1.0) / norm(&point.gradient)
+        });
         self.meet(demands, problem, point, length)
     }
 
@@ -134,6 +137,11 @@ impl<F: Real> Search<F> {
                 break;
             }
         }
+        // The last trial may hold NaN, which a checkpoint in JSON cannot.
+        for buffer in [&mut self.other.weights, &mut self.other.gradient, &mut self.moved] {
+            buffer.fill(F::zero());
+        }
+        self.other.loss = 0.0;
         Err(if fell { Halt::Unbounded } else { Halt::NoDescent })
     }
 }
