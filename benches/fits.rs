@@ -1,0 +1,36 @@
+//! Each kind of fit with default settings, small and large.
+
+mod brief;
+
+use criterion::{SamplingMode, criterion_main};
+use gd_benches::{Columns::*, Recipe, fit};
+use gd_problems::Loss::*;
+use std::cell::LazyCell;
+
+fn fits() {
+    let mut criterion = brief::criterion();
+    let mut group = criterion.benchmark_group("fits");
+    group.sampling_mode(SamplingMode::Flat);
+    for (rows, dense_columns, sparse_columns) in [(100, 3, 1000), (200_000, 100, 50_000)] {
+        let l2 = 1.0 / rows as f64;
+        for (name, kind, loss, penalties) in [
+            ("least-squares", Normal(0.5), Squared, (0.0, 0.0)),
+            ("ridge", Normal(0.5), Squared, (0.0, 0.01)),
+            ("lasso", Normal(0.5), Squared, (0.05, 0.0)),
+            ("logistic", Normal(0.5), Logistic, (0.0, l2)),
+            ("logistic-l1", Normal(0.5), Logistic, (0.005, 0.0)),
+            ("logistic-raw-units", RawUnits, Logistic, (0.0, l2)),
+            ("logistic-sparse", Sparse, Logistic, (0.0, l2)),
+            ("softmax", Normal(0.5), Softmax(5), (0.0, l2)),
+        ] {
+            let columns = if kind == Sparse { sparse_columns } else { dense_columns };
+            let data = LazyCell::new(|| Recipe(rows, columns, kind, loss).generate());
+            group.bench_function(format!("{name}/{rows}x{columns}"), |bencher| {
+                let (x, y) = (data.matrix(), &data.y);
+                bencher.iter(|| fit(loss, penalties, x, y));
+            });
+        }
+    }
+}
+
+criterion_main!(fits);
