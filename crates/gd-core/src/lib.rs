@@ -17,11 +17,13 @@
 //! - A [`Sampler`] says which rows a step sees.
 //!
 //! [`Descent`] puts these together and returns an [`Outcome`], or a [`Run`] to drive step by step.
-//! [`Stepper`] applies a rule to gradients of your own.
+//! [`Stepper`] applies a rule to gradients of your own. When a run fails or crawls,
+//! [`Descent::diagnose`] says why and what to try.
 
 mod checkpoint;
 mod curvature;
 mod descent;
+mod diagnosis;
 mod error;
 mod gradient_check;
 mod linear_algebra;
@@ -42,6 +44,7 @@ mod trace;
 pub use checkpoint::{Checkpoint, FormatVersion};
 pub use curvature::Curvature;
 pub use descent::Descent;
+pub use diagnosis::{Advice, Bottom, Diagnosis, Shape, Trouble};
 pub use error::Error;
 pub use gradient_check::{GradientCheck, check_gradient};
 pub use methods::{Accelerated, AnyMethod, Halt, Lbfgs, LineSearch, Method, Point, Search, Stride};

@@ -3,6 +3,7 @@
 mod allocation;
 mod cases;
 mod checkpoints;
+mod diagnosis;
 mod methods;
 mod penalties;
 mod settings;
