@@ -1,0 +1,46 @@
+//! The `descend` command. Each subcommand turns its arguments into a [`Report`], or into an error.
+
+mod formula;
+mod minimize;
+mod output;
+mod paths;
+
+use clap::{CommandFactory, Parser};
+use output::Report;
+use std::process::ExitCode;
+
+const EXAMPLES: &str = "\
+Examples:
+  descend minimize 'x^2 + 5*sin(x)' --start 5 --plot path.gif
+  descend minimize --help
+
+Exit status:
+  0  converged, or reached a step limit that you gave
+  1  any other outcome; the result is still printed
+  2  bad input; the message goes to standard error";
+
+/// Gradient descent from the command line
+#[derive(Parser)]
+#[command(name = "descend", version, after_help = EXAMPLES)]
+enum Command {
+    Minimize(minimize::Arguments),
+    /// Print a script that completes descend's arguments in your shell
+    #[command(after_help = "Example, for ~/.bashrc:\n  source <(descend completions bash)")]
+    Completions {
+        /// The shell that will read the script
+        shell: clap_complete::Shell,
+    },
+}
+
+fn main() -> ExitCode {
+    output::finish(match Command::parse() {
+        Command::Minimize(arguments) => minimize::run(&arguments),
+        Command::Completions { shell } => completions(shell),
+    })
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<Report> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "descend", &mut script);
+    Ok(Report { text: String::from_utf8(script)?, succeeded: true })
+}

@@ -1,0 +1,170 @@
+//! Solutions as text and as JSON.
+
+use super::solve::{Solution, Status};
+use super::start::count;
+use crate::output::{self, table};
+use gd_core::{Advice, AnyMethod, Diagnosis, Method, Rounded, Schedule, Stride};
+use serde::Serialize;
+
+/// The most variables that the table of several methods shows.
+const COLUMNS: usize = 6;
+
+pub fn text(variables: &[String], solutions: &[Solution]) -> String {
+    if let [solution] = solutions {
+        let Solution { outcome, status, .. } = solution;
+        let place = if *status == Status::Diverged { "; the best point seen was" } else { " at" };
+        let names = variables.iter().map(String::as_str).chain(["loss"]);
+        let values = outcome.point.iter().chain([&outcome.loss]);
+        let rows: Vec<_> = names
+            .zip(values)
+            .map(|(name, &value)| vec![format!("  {name}"), number(value)])
+            .collect();
+        let (verdict, steps) = (words(*status).0, count(outcome.steps, "step"));
+        let diagnosis =
+            diagnosis(solution, false).map_or(String::new(), |text| format!("\n{text}\n"));
+        return format!(
+            "{verdict} after {steps}{place}\n{}Method: {}\n{diagnosis}",
+            table(&rows),
+            settings(solution)
+        );
+    }
+
+    let header = ["method", "status", "steps", "loss"].map(str::to_owned);
+    let mut rows =
+        vec![header.into_iter().chain(variables.iter().take(COLUMNS).cloned()).collect()];
+    let mut notes = String::new();
+    for solution @ Solution { plan, outcome, status, .. } in solutions {
+        let cells = [plan.method.name(), words(*status).1].map(str::to_owned).into_iter();
+        let point = outcome.point.iter().take(COLUMNS).copied().map(number);
+        rows.push(
+            cells.chain([outcome.steps.to_string(), number(outcome.loss)]).chain(point).collect(),
+        );
+        if plan.rate.is_some() || solution.diagnosis.is_some() {
+            let lines = diagnosis(solution, true)
+                .map_or(String::new(), |text| format!("  {}\n", text.replace('\n', "\n  ")));
+            notes += &format!("\n{}\n{lines}", settings(solution));
+        }
+    }
+    let more = if variables.len() > COLUMNS { "--json shows every variable.\n" } else { "" };
+    table(&rows) + more + &notes
+}
+
+pub fn json(variables: &[String], solutions: &[Solution]) -> anyhow::Result<String> {
+    #[derive(Serialize)]
+    struct Run<'a> {
+        status: Status,
+        variables: &'a [String],
+        point: Vec<f64>,
+        loss: f64,
+        gradient_norm: f64,
+        steps: u64,
+        method: &'a str,
+        rate: Option<f64>,
+        momentum: Option<f64>,
+        decay: Option<f64>,
+        diagnosis: Option<Explained<'a>>,
+    }
+    #[derive(Serialize)]
+    struct Explained<'a> {
+        text: String,
+        condition_number: Option<f64>,
+        stable_rate: Option<f64>,
+        #[serde(flatten)]
+        values: &'a Diagnosis,
+    }
+
+    let runs = solutions.iter().map(|solution @ Solution { plan, outcome, .. }| Run {
+        status: solution.status,
+        variables,
+        point: outcome.point.to_vec(),
+        loss: outcome.loss,
+        gradient_norm: outcome.gradient_norm,
+        steps: outcome.steps,
+        method: plan.method.name(),
+        rate: plan.rate,
+        momentum: plan.momentum(),
+        decay: plan.decay(),
+        diagnosis: diagnosis(solution, false).zip(solution.diagnosis.as_ref()).map(
+            |(text, values)| Explained {
+                text,
+                condition_number: values
+                    .curvature
+                    .and_then(|curvature| curvature.condition_number()),
+                stable_rate: values
+                    .curvature
+                    .and_then(|curvature| plan.method.stable_rate(curvature.largest)),
+                values,
+            },
+        ),
+    });
+    match &runs.collect::<Vec<_>>()[..] {
+        [run] => output::json(run),
+        runs => output::json(&runs),
+    }
+}
+
+/// The formula on one line, cut to the length of a heading.
+pub fn title(formula: &str) -> String {
+    const LENGTH: usize = 70;
+    let line = formula.split_whitespace().collect::<Vec<_>>().join(" ");
+    line.char_indices().nth(LENGTH).map_or(line.clone(), |(end, _)| format!("{}…", &line[..end]))
+}
+
+/// How a sentence about the status begins, and its name in a table.
+fn words(status: Status) -> (&'static str, &'static str) {
+    match status {
+        Status::Converged => ("Converged", "converged"),
+        Status::StepLimit => ("Reached the step limit", "step limit"),
+        Status::Stalled => ("Stalled", "stalled"),
+        Status::Diverged => ("Diverged", "diverged"),
+        Status::Saddle => ("Stopped on a saddle or maximum", "saddle"),
+    }
+}
+
+fn number(value: f64) -> String {
+    Rounded(value, if (1e3..1e12).contains(&value.abs()) { 12 } else { 7 }).to_string()
+}
+
+fn settings(Solution { plan, is_tuned, .. }: &Solution) -> String {
+    let chosen = if *is_tuned { " (chosen by trial runs)" } else { "" };
+    let first = if plan.method.stride() == Stride::Searched { "first " } else { "" };
+    let parts = [
+        Some(plan.method.name().to_owned()),
+        plan.momentum().map(|mu| format!("μ = {mu}")),
+        plan.rate.map(|rate| format!("{first}rate {}{chosen}", Rounded(rate, 17))),
+        plan.decay().map(|factor| format!("decay {factor}")),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+/// The diagnosis, with its advice as options to type.
+fn diagnosis(solution: &Solution, in_brief: bool) -> Option<String> {
+    let mut diagnosis = solution.diagnosis.clone()?;
+    diagnosis.curvature.take_if(|_| in_brief);
+    let mut options = options(&std::mem::take(&mut diagnosis.advice));
+    if matches!(solution.plan.method, AnyMethod::AdamW(_)) && diagnosis.troubles.is_empty() {
+        options
+            .push("--method adam, which has no weight decay to pull it off the minimum".to_owned());
+    } else if diagnosis.troubles.is_empty() && solution.status == Status::StepLimit {
+        options.push("more --steps".to_owned());
+    }
+    let advice =
+        if options.is_empty() { String::new() } else { format!("\nTry {}", options.join(" ")) };
+    Some(format!("{diagnosis}{advice}"))
+}
+
+fn options(advice: &Advice) -> Vec<String> {
+    let method = advice.method.map(|method| match method {
+        AnyMethod::Momentum(rule) => format!("--method momentum --momentum {}", rule.mu),
+        _ => format!("--method {}", method.name()),
+    });
+    let rate = advice.rate.map(|rate| format!("--rate {}", Rounded(rate, 3)));
+    let decay = advice.schedule.map(|schedule| match schedule {
+        Schedule::Exponential { factor } => format!("--decay {factor}"),
+        _ => "without --decay".to_owned(),
+    });
+    let start = advice.start.as_ref().map(|start| {
+        format!("--start {}", start.iter().copied().map(number).collect::<Vec<_>>().join(","))
+    });
+    [method, rate, decay, start].into_iter().flatten().collect()
+}
