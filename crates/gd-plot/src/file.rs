@@ -76,9 +76,9 @@ pub fn write_traces<F: Real>(
     write_whole(path, |file| {
         let mut table = csv::Writer::from_writer(file);
         let header = ["run", "step", "loss"].into_iter().chain(names.iter().map(AsRef::as_ref));
-        table.write_record(header.map(as_text))?;
+        table.write_record(header.map(spreadsheet_text))?;
         for (name, trace) in runs {
-            let (name, weights) = (as_text(name), trace.weights());
+            let (name, weights) = (spreadsheet_text(name), trace.weights());
             for (i, row) in weights.outer_iter().enumerate() {
                 let row: Vec<_> = row.iter().map(|weight| weight.wide()).collect();
                 table.serialize((&name, trace.steps()[i], trace.losses()[i], row))?;
@@ -88,7 +88,9 @@ pub fn write_traces<F: Real>(
     })
 }
 
-fn as_text(name: &str) -> String {
+/// A name as a CSV cell: with a `'` in front if a spreadsheet would take it for a formula.
+/// Numbers, such as `-1`, stay as they are.
+pub fn spreadsheet_text(name: &str) -> String {
     let is_number = name.parse().is_ok_and(f64::is_finite);
     let is_formula = name.trim_start().starts_with(['=', '+', '-', '@']) && !is_number;
     format!("{}{name}", if is_formula { "'" } else { "" })

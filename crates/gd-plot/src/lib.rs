@@ -34,7 +34,7 @@ mod plot;
 pub use color::Color;
 pub use error::Error;
 pub use figure::Figure;
-pub use file::{Format, write_traces, write_whole};
+pub use file::{Format, spreadsheet_text, write_traces, write_whole};
 pub use gd_core;
 pub use mark::{Mark, Side};
 pub use plot::{Plot, Scale};
