@@ -71,7 +71,7 @@ fn formatted(text: &str) -> Option<Meaning> {
     if text.len() > 64 || !text.bytes().any(|byte| byte.is_ascii_digit()) {
         return None;
     }
-    let in_unit = |c: char| c.is_alphabetic() || "%°/²³".contains(c) || CURRENCIES.contains(&c);
+    let in_unit = |c: char| c.is_alphabetic() || matches!(c, '%' | '°' | '/' | '²' | '³');
     let (number, unit) = match text.matches(CURRENCIES).next() {
         Some(sign) => (text.replacen(sign, "", 1), sign),
         None => {

@@ -38,6 +38,10 @@ impl Table {
         self.meanings(survey).filter(|(_, meaning)| counts(meaning)).map(|(t, _)| t.count).sum()
     }
 
+    fn has_unit(&self, text: &Text) -> bool {
+        matches!(Meaning::of(&self.grid.spelling(text)), Meaning::Number(_, unit) if !unit.is_empty())
+    }
+
     fn has_fractions(&self, column: usize) -> bool {
         self.grid.numbers(column).any(|(_, number)| number.fract() != 0.0)
     }
@@ -119,6 +123,9 @@ impl Table {
         for (text, both) in cells() {
             let problem = match (both[which], both[1 - which], unit) {
                 (a, _, _) if a.is_infinite() => "is infinite or too large".to_owned(),
+                (a, b, Some("")) if a.is_nan() && b.is_nan() && self.has_unit(text) => {
+                    "is not a number like its column's, which have no unit".into()
+                }
                 (a, b, _) if a.is_nan() && b.is_nan() => format!("is not {expected}"),
                 (a, _, Some(_)) if a.is_nan() => "has another decimal mark than its column".into(),
                 (a, _, None) if a.is_nan() => "orders day and month unlike its column".into(),

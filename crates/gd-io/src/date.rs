@@ -24,6 +24,9 @@ pub(crate) fn days(text: &str) -> Option<Readings> {
     if text.len() > 48 {
         return None;
     }
+    if let Some(days) = iso(text) {
+        return Some([days; 2]);
+    }
     let (date, time) = match text.find(':') {
         Some(colon) => {
             let date = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
@@ -51,6 +54,18 @@ pub(crate) fn days(text: &str) -> Option<Readings> {
     readings.iter().any(|days| !days.is_nan()).then_some(readings)
 }
 
+/// A short cut for `2024-01-31` and `2024-01-31T09:30:15`, as programs write them by the million.
+fn iso(text: &str) -> Option<f64> {
+    let time = match text.as_bytes() {
+        [_, _, _, _, b'-', _, _, b'-', _, _] => 0.0,
+        [_, _, _, _, b'-', _, _, b'-', _, _, b'T' | b' ', _, _, b':', ..] => {
+            fraction_of_day(&text[11..])?
+        }
+        _ => return None,
+    };
+    Some(since_1970([&text[..4], &text[5..7], &text[8..10]])? + time)
+}
+
 fn since_1970([year, month, day]: [&str; 3]) -> Option<f64> {
     let year = match (year.len(), year.parse().ok()?) {
         (4, year) => year,
@@ -69,10 +84,10 @@ fn since_1970([year, month, day]: [&str; 3]) -> Option<f64> {
 
 /// `9:30`, `09:30:15.5`, `9:30 PM`, and these with `Z`, `UTC` or an offset, which is taken off.
 fn fraction_of_day(text: &str) -> Option<f64> {
-    let length = text.find(|c: char| !c.is_ascii_digit() && !":.".contains(c));
+    let length = text.bytes().position(|byte| !matches!(byte, b'0'..=b'9' | b':' | b'.'));
     let (clock, suffix) = text.split_at(length.unwrap_or(text.len()));
-    let time: Time = match clock.find(':') {
-        Some(1) => format!("0{clock}").parse().ok()?,
+    let time: Time = match clock.as_bytes() {
+        [_, b':', ..] => format!("0{clock}").parse().ok()?,
         _ => clock.parse().ok()?,
     };
     let hours_ahead = match suffix.trim().to_ascii_uppercase().as_str() {

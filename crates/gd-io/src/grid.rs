@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use crate::cell::{label, plain_number};
 use crate::cursor::Cursor;
@@ -199,7 +199,7 @@ impl Parser for Layout {
         let mark = if comma { b',' } else { b'.' };
         let mut grid = Grid { width, ..Grid::default() };
         let mut cells = Vec::with_capacity(block.len() / 8);
-        let mut seen = HashMap::default();
+        let mut seen = HashMap::with_capacity((block.len() / 16).min(1 << 13));
         let mut cursor = Cursor::new(block, self.separator);
         let mut row = 0;
         while !cursor.rest.is_empty() {

@@ -76,7 +76,7 @@ impl Input {
                 Err(Cause::NoTarget { columns: table.names.clone() }.into())
             }
             (Self::Array(_), None) => Err(Error::unusable(
-                "a .npy matrix needs a target: a second file, such as y.npy, or a column's number",
+                "a .npy matrix needs a target: give --target (for a test, --test-target) a second file, such as y.npy, or a column's number",
             )),
             (Self::Table(table), Some(name)) => {
                 let column = find(&table.names, &[name])?[0];

@@ -9,6 +9,10 @@ use crate::matrix::{Csr, Kept};
 use crate::schema::Indices;
 use crate::source::{Lines, Parser, append, lines, whole_lines};
 
+/// Indices that never occur are empty columns, up to this many. More would cost a model time and
+/// memory out of all proportion to the file.
+const MOST_UNUSED: u32 = 1_000_000;
+
 /// The rows of a file, with its own indices.
 #[derive(Default)]
 pub(crate) struct Libsvm {
@@ -159,7 +163,7 @@ impl Libsvm {
     }
 
     /// The indices of a training file. They start at 1 unless a 0 occurs.
-    pub fn indices(&self, wanted: Option<&[String]>) -> Result<Indices> {
+    pub fn indices(&self, wanted: Option<&[String]>, notes: &mut Vec<String>) -> Result<Indices> {
         let base = u32::from(self.zero.is_none());
         let end = self.largest.map_or(base, |largest| largest + 1);
         let find = |name: &String| {
@@ -173,6 +177,15 @@ impl Libsvm {
         if let Some(chosen) = &mut chosen {
             chosen.sort_unstable();
             chosen.dedup();
+        } else if end - base > MOST_UNUSED {
+            let mut occurs = vec![false; end as usize];
+            self.rows.indices.iter().for_each(|&index| occurs[index as usize] = true);
+            let used: Vec<_> = (base..end).filter(|&index| occurs[index as usize]).collect();
+            let unused = end - base - used.len() as u32;
+            if unused > MOST_UNUSED {
+                notes.push(format!("Left out {unused} indices that occur in no row."));
+                chosen = Some(used);
+            }
         }
         let indices = Indices { base, width: end - base, chosen };
         (indices.count() > 0)

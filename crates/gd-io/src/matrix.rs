@@ -81,7 +81,8 @@ impl Kept {
             )));
         }
         let (count, all) = (left_out.len(), counted(self.flags.len(), "row"));
-        notes.push(format!("Left out {count} of {all} for missing cells: {gaps}{remarks}."));
+        let cells = if remarks.is_empty() { "missing cells" } else { "missing or unseen values" };
+        notes.push(format!("Left out {count} of {all} for {cells}: {gaps}{remarks}."));
         Ok(left_out)
     }
 }

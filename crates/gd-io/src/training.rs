@@ -71,7 +71,8 @@ fn read_file(path: &Path, options: &Options) -> Result<Dataset> {
 
     let (features, inputs, left_out) = match input {
         Input::Libsvm(libsvm) => {
-            let (indices, left_out) = (libsvm.indices(wanted)?, kept.report(&mut notes)?);
+            let indices = libsvm.indices(wanted, &mut notes)?;
+            let left_out = kept.report(&mut notes)?;
             (libsvm.into_features(&indices, &kept, &mut notes)?, Inputs::Libsvm(indices), left_out)
         }
         Input::Array(array)

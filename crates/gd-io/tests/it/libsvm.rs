@@ -31,6 +31,14 @@ fn base_and_width_come_from_the_model() {
 }
 
 #[test]
+fn a_vast_range_of_unused_indices_is_left_out() {
+    let data = svm("0 2:1\n1 16000000:3\n").unwrap();
+    assert_eq!(data.schema.feature_names(), ["2", "16000000"]);
+    assert_noted(&data.rows, "Left out 15999998 indices");
+    assert_eq!(reread(&data, "1 7:1 16000000:5\n").unwrap().features.to_dense(), array![[0., 5.]]);
+}
+
+#[test]
 fn features_and_weights_can_be_given() {
     let weights = file("2\nNA\n3\n");
     let options =

@@ -9,6 +9,11 @@ fn cars() -> Dataset {
 }
 
 #[test]
+fn a_unit_that_the_fit_did_not_have_is_named_as_the_cause() {
+    assert_fails(reread(&table("x,y\n1,1\n2,2\n3,4\n"), "x\n$5\n"), "which have no unit");
+}
+
+#[test]
 fn columns_are_matched_by_name() {
     let rows = reread(&cars(), "ORIGIN;extra;Body Mass\nUSA;?;7,5\nJapan;x;8\n").unwrap();
     assert_eq!(rows.features.to_dense(), array![[7.5, 1.], [8., 0.]]);
