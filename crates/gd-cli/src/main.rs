@@ -1,9 +1,11 @@
 //! The `descend` command. Each subcommand turns its arguments into a [`Report`], or into an error.
 
+mod fit;
 mod formula;
 mod minimize;
 mod output;
 mod paths;
+mod predict;
 
 use clap::{CommandFactory, Parser};
 use output::Report;
@@ -12,6 +14,8 @@ use std::process::ExitCode;
 const EXAMPLES: &str = "\
 Examples:
   descend minimize 'x^2 + 5*sin(x)' --start 5 --plot path.gif
+  descend fit cars.csv --target mpg --save model.json
+  descend predict model.json new.csv --out predictions.csv
   descend minimize --help
 
 Exit status:
@@ -24,6 +28,8 @@ Exit status:
 #[command(name = "descend", version, after_help = EXAMPLES)]
 enum Command {
     Minimize(minimize::Arguments),
+    Fit(fit::Arguments),
+    Predict(predict::Arguments),
     /// Print a script that completes descend's arguments in your shell
     #[command(after_help = "Example, for ~/.bashrc:\n  source <(descend completions bash)")]
     Completions {
@@ -35,6 +41,8 @@ enum Command {
 fn main() -> ExitCode {
     output::finish(match Command::parse() {
         Command::Minimize(arguments) => minimize::run(&arguments),
+        Command::Fit(arguments) => fit::run(&arguments),
+        Command::Predict(arguments) => predict::run(&arguments),
         Command::Completions { shell } => completions(shell),
     })
 }

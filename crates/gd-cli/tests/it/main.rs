@@ -1,6 +1,7 @@
 //! Runs the `descend` binary as a user would.
 
 mod command;
+mod fit;
 mod minimize;
 
 use std::path::Path;

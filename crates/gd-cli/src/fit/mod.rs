@@ -1,0 +1,208 @@
+//! `descend fit`: its arguments, and the order of its work.
+
+pub mod common;
+mod figure;
+mod report;
+pub mod saved;
+
+use crate::minimize::MethodParser;
+use crate::output::Report;
+use anyhow::Context;
+use common::{check_outputs, matrix, spinner};
+use gd_core::{AnyMethod, Plain, Rounded};
+use gd_fit::{Fit, Model, Quality, Status};
+use gd_io::{Dataset, TargetKind};
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+const EXAMPLES: &str = "\
+Examples:
+  Predict one column from the others, keep the model and see how well it does:
+    descend fit wine.csv --target quality --save model.json --plot fit.png
+  Choose the columns and the penalties:
+    descend fit cars.csv --target mpg --features weight,origin --l1 0.01 --l2 0.1 --json
+  Let cross-validation choose a lasso's strength:
+    descend fit cars.csv --target mpg --l1 1 --cv 5
+  Fit a libsvm file, and score another:
+    descend fit a9a.train --model logistic --l2 1e-4 --test a9a.test
+  Fit a NumPy matrix by stochastic descent:
+    descend fit x.npy --target y.npy --method adam --batch 256 --epochs 10
+
+The objective is the mean loss + l1·‖w‖₁ + (l2/2)·‖w‖², in the units of your columns.";
+
+/// Fit a linear, logistic or softmax model to a data file, with no tuning
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, allow_negative_numbers = true)]
+pub struct Arguments {
+    /// Delimited text, libsvm or .npy, plain or gzipped; - is standard input
+    file: PathBuf,
+    /// The column to predict; for .npy, a second file or a column's number
+    #[arg(long, value_name = "COLUMN")]
+    target: Option<String>,
+    /// The columns to predict it from [default: all but identifiers, free text and the mostly missing]
+    #[arg(long, value_delimiter = ',', value_name = "COLUMNS")]
+    features: Option<Vec<String>>,
+    /// The column of row weights; for .npy and libsvm, a file
+    #[arg(long, value_name = "COLUMN")]
+    weights: Option<String>,
+    /// The kind of model [default: logistic for a target of text or of two values, else linear]
+    #[arg(long, ignore_case = true)]
+    model: Option<Kind>,
+    /// Fit a model through the origin
+    #[arg(long)]
+    no_intercept: bool,
+    /// The weight of the L1 penalty, which sets some coefficients to exactly 0
+    #[arg(long, default_value_t = 0.0, allow_hyphen_values = true, value_name = "WEIGHT")]
+    l1: f64,
+    /// The weight of the L2 penalty
+    #[arg(long, default_value_t = 0.0, allow_hyphen_values = true, value_name = "WEIGHT")]
+    l2: f64,
+    /// Choose the penalty's strength by cross-validation; --l1 and --l2 then give only the mix [default mix: L2]
+    #[arg(long, value_name = "FOLDS")]
+    cv: Option<usize>,
+    /// How to descend [default: lbfgs; with --batch or --epochs, plain]
+    #[arg(long, value_parser = MethodParser, value_name = "NAME")]
+    method: Option<AnyMethod>,
+    /// The rows in each step of a rule [default: all]
+    #[arg(long, value_name = "ROWS")]
+    batch: Option<usize>,
+    /// The most passes that a rule makes over the rows [default: 10 to 1000, by their number]
+    #[arg(long, value_name = "N")]
+    epochs: Option<u64>,
+    /// The seed of the batches and the folds
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    seed: u64,
+    /// The most threads to use; the result does not depend on them [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZero<usize>>,
+    /// Also score the model on this file
+    #[arg(long, value_name = "FILE")]
+    test: Option<PathBuf>,
+    /// The target of --test, if it is a file of its own or a column of another name
+    #[arg(long, requires = "test", value_name = "COLUMN")]
+    test_target: Option<String>,
+    /// Write the model as JSON, for `descend predict`
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// Draw the loss curve, and predictions against the truth, as .png, .svg or .gif
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Kind {
+    Linear,
+    #[value(alias = "softmax")]
+    Logistic,
+}
+
+/// The rows of a file, and how well the model predicts them.
+struct Scored {
+    data: Dataset,
+    quality: Quality,
+}
+
+/// All that there is to print and draw.
+struct Fitted {
+    model: Model,
+    training: Scored,
+    test: Option<Scored>,
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
+    arguments.check_paths()?;
+    if let Some(threads) = arguments.threads {
+        let threads = std::thread::available_parallelism().map_or(threads, |all| all.min(threads));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
+        pool.build_global().with_context(|| format!("cannot start {threads} threads"))?;
+    }
+
+    let (progress, began) = (spinner("Reading"), Instant::now());
+    let data = gd_io::read(&arguments.file, &arguments.columns())?;
+    let read_test = |path| data.schema.read_with_target(path, arguments.test_target.as_deref());
+    let test = arguments.test.as_ref().map(read_test).transpose()?;
+    let read = began.elapsed();
+
+    progress.set_message("Fitting");
+    let show = |passes: f64, objective| {
+        progress.set_message(format!("Pass {passes:.0}, objective {}", Rounded(objective, 7)));
+    };
+    let mut fit = arguments.fit(&data);
+    if !progress.is_hidden() {
+        fit = fit.progress(&show);
+    }
+    let model = fit.run(matrix(&data.rows), &data.target)?;
+    let training = Scored::new(&model, data)?;
+    let test = test.map(|test| Scored::new(&model, test)).transpose().context("in --test")?;
+    let fitted = Fitted { model, training, test };
+    let seconds = report::Seconds::new(read, began.elapsed() - read);
+
+    progress.set_message("Writing");
+    if let Some(path) = &arguments.save {
+        saved::save(path, &fitted.model, &fitted.training.data.schema)?;
+    }
+    if let Some(path) = &arguments.plot {
+        figure::of(&fitted)?.save(path)?;
+    }
+    let status = fitted.model.status;
+    Ok(Report {
+        text: match arguments.json {
+            true => report::json(arguments, &fitted, seconds)?,
+            false => report::text(arguments, &fitted),
+        },
+        succeeded: status == Status::Converged
+            || (status == Status::StepLimit && arguments.epochs.is_some()),
+    })
+}
+
+impl Arguments {
+    fn check_paths(&self) -> anyhow::Result<()> {
+        self.plot.as_ref().map(gd_plot::Format::of).transpose()?;
+        let columns_or_files = [&self.target, &self.weights, &self.test_target];
+        let inputs = columns_or_files.into_iter().flatten().map(Path::new);
+        let inputs = inputs.chain([&*self.file]).chain(self.test.as_deref());
+        let outputs = [("--save", self.save.as_deref()), ("--plot", self.plot.as_deref())];
+        check_outputs(&Vec::from_iter(inputs), &outputs)
+    }
+
+    fn columns(&self) -> gd_io::Options {
+        gd_io::Options {
+            target: self.target.clone(),
+            features: self.features.clone(),
+            weights: self.weights.clone(),
+            target_kind: match self.model {
+                None => TargetKind::Auto,
+                Some(Kind::Linear) => TargetKind::Numbers,
+                Some(Kind::Logistic) => TargetKind::Classes,
+            },
+        }
+    }
+
+    fn fit<'a>(&self, data: &'a Dataset) -> Fit<'a> {
+        let mut fit = if data.schema.labels().is_some() { Fit::logistic() } else { Fit::linear() };
+        fit = fit.names(data.schema.feature_names()).l1(self.l1).l2(self.l2).seed(self.seed);
+        let needs_rule = self.batch.is_some() || self.epochs.is_some();
+        if let Some(method) = self.method.or(needs_rule.then_some(AnyMethod::Plain(Plain))) {
+            fit = fit.method(method);
+        }
+        fit = self.batch.into_iter().fold(fit, Fit::batch);
+        fit = self.epochs.into_iter().fold(fit, Fit::epochs);
+        fit = self.cv.into_iter().fold(fit, Fit::cross_validate);
+        fit = data.weights.iter().fold(fit, Fit::weights);
+        if self.no_intercept { fit.without_intercept() } else { fit }
+    }
+}
+
+impl Scored {
+    fn new(model: &Model, data: Dataset) -> Result<Self, gd_fit::Error> {
+        let quality = match &data.weights {
+            Some(weights) => model.weighted_quality(matrix(&data.rows), &data.target, weights),
+            None => model.quality(matrix(&data.rows), &data.target),
+        }?;
+        Ok(Self { data, quality })
+    }
+}

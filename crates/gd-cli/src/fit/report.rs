@@ -1,0 +1,159 @@
+//! A fit as text and as JSON.
+
+use super::{Arguments, Fitted, Scored};
+use gd_core::Rounded;
+use gd_fit::{Loss, Model, Quality, Status, Trial};
+use serde::{Serialize, Serializer};
+use std::time::Duration;
+
+#[derive(Serialize)]
+pub struct Seconds {
+    read: f64,
+    fit: f64,
+}
+
+impl Seconds {
+    pub fn new(read: Duration, fit: Duration) -> Self {
+        Self { read: read.as_secs_f64(), fit: fit.as_secs_f64() }
+    }
+}
+
+pub fn text(arguments: &Arguments, fitted: &Fitted) -> String {
+    let Fitted { model, training, test } = fitted;
+    let labels = training.data.schema.labels().unwrap_or_default();
+    let mut lines = vec![format!("{}, on {}.", title(fitted), rows(training))];
+    if let [negative, positive] = labels {
+        lines.push(format!("The positive class is `{positive}`, against `{negative}`."));
+    }
+    lines.extend([String::new(), model.table(labels), String::new()]);
+    if let Some(folds) = arguments.cv {
+        let chosen = [("--l1", model.l1), ("--l2", model.l2)].into_iter().filter(|p| p.1 > 0.0);
+        let chosen: String = chosen.map(|(name, w)| format!(" {name} {}", Rounded(w, 4))).collect();
+        lines.push(format!("Cross-validation in {folds} folds chose{chosen}."));
+    }
+    lines.push(model.summary());
+    lines.push(format!("Training: {}.", training.quality));
+    lines.extend(test.iter().map(|test| format!("Test, on {}: {}.", rows(test), test.quality)));
+    lines.extend(notes(arguments, fitted).iter().map(|note| format!("Note: {note}")));
+    // Names come from the file, and must not steer the terminal.
+    (lines.join("\n") + "\n").replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+}
+
+/// "Linear regression of `mpg`"
+pub fn title(Fitted { model, training, .. }: &Fitted) -> String {
+    let (initial, rest) = kind(model).split_at(1);
+    let target = training.data.schema.target_name();
+    format!("{}{rest} regression of `{target}`", initial.to_uppercase())
+}
+
+fn kind(model: &Model) -> &'static str {
+    match model.loss() {
+        Loss::Squared => "linear",
+        Loss::Logistic => "logistic",
+        Loss::Softmax(_) => "softmax",
+    }
+}
+
+fn rows(scored: &Scored) -> String {
+    let count = scored.data.target.len();
+    format!("{count} row{}", if count == 1 { "" } else { "s" })
+}
+
+fn notes(arguments: &Arguments, Fitted { model, training, test }: &Fitted) -> Vec<String> {
+    let mut notes = training.data.rows.notes.clone();
+    // Labels such as 0 and 1 speak for themselves, but 3 and 4 may well be amounts.
+    if let (None, Some(labels)) = (arguments.model, training.data.schema.labels())
+        && labels.iter().all(|label| label.parse::<f64>().is_ok())
+        && labels.iter().any(|label| !["-1", "0", "1"].contains(&label.as_str()))
+    {
+        notes.push("The target has two values; --model linear would fit them as numbers.".into());
+    }
+    let test_notes = test.iter().flat_map(|test| &test.data.rows.notes);
+    notes.extend(test_notes.map(|note| format!("In the test file: {note}")));
+    notes.extend_from_slice(&model.notes);
+    if model.status == Status::Separable {
+        notes.push("--l2 WEIGHT adds a penalty, and --cv 5 chooses its weight.".into());
+    }
+    notes
+}
+
+/// An object whose keys keep their order.
+struct Keyed<'a, T>(&'a [String], Vec<T>);
+
+impl<T: Serialize> Serialize for Keyed<'_, T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().zip(&self.1))
+    }
+}
+
+/// One value, or for softmax one for each class.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum ByClass<'a, T> {
+    One(T),
+    Each(Keyed<'a, T>),
+}
+
+impl<'a, T> ByClass<'a, T> {
+    fn new(labels: &'a [String], values: Vec<T>) -> Self {
+        <[T; 1]>::try_from(values)
+            .map_or_else(|values| Self::Each(Keyed(labels, values)), |[only]| Self::One(only))
+    }
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    status: Status,
+    model: &'static str,
+    target: &'a str,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    classes: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    positive_class: Option<&'a String>,
+    objective: f64,
+    l1: f64,
+    l2: f64,
+    intercept: ByClass<'a, f64>,
+    coefficients: ByClass<'a, Keyed<'a, f64>>,
+    rows_used: usize,
+    passes: u64,
+    quality: Quality,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    test: Option<Test>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    cross_validation: &'a [Trial],
+    notes: Vec<String>,
+    seconds: Seconds,
+}
+
+#[derive(Serialize)]
+struct Test {
+    rows_used: usize,
+    #[serde(flatten)]
+    quality: Quality,
+}
+
+pub fn json(arguments: &Arguments, fitted: &Fitted, seconds: Seconds) -> anyhow::Result<String> {
+    let Fitted { model, training, test } = fitted;
+    let classes = training.data.schema.labels().unwrap_or_default();
+    let coefficients = model.coefficients.outer_iter().map(|row| Keyed(&model.names, row.to_vec()));
+    crate::output::json(&Json {
+        status: model.status,
+        model: kind(model),
+        target: training.data.schema.target_name(),
+        classes,
+        positive_class: classes.last().filter(|_| classes.len() == 2),
+        objective: model.objective,
+        l1: model.l1,
+        l2: model.l2,
+        intercept: ByClass::new(classes, model.intercepts.to_vec()),
+        coefficients: ByClass::new(classes, coefficients.collect()),
+        rows_used: training.data.target.len(),
+        passes: model.passes,
+        quality: training.quality,
+        test: test.as_ref().map(|t| Test { rows_used: t.data.target.len(), quality: t.quality }),
+        cross_validation: &model.trials,
+        notes: notes(arguments, fitted),
+        seconds,
+    })
+}

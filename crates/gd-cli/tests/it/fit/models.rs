@@ -1,0 +1,83 @@
+//! Saved models: old, new, cut short and damaged.
+
+use super::*;
+use rand::{Rng, SeedableRng, seq::IndexedRandom};
+use serde_json::json;
+
+/// A fit of format version 1, which every later release must open. Never save it again.
+/// Its logit of `yes` is −ln 3, plus 2·ln 3 in the south.
+const VERSION_1: &str = include_str!("../../fixtures/model-v1.json");
+const ROWS: &str = "day,price,region\n2024-03-01,$5,south\n2024-01-01,$1,north\n";
+
+#[test]
+fn format_version_1_still_predicts() {
+    let folder = Folder::with(&[("model.json", VERSION_1), ("rows.csv", ROWS)]);
+    let table = cells(&folder.text("predict model.json rows.csv"));
+    assert_eq!([&table[1][0], &table[2][0]], ["yes", "no"]);
+    assert_near(&table[1][2], 0.75);
+    assert_near(&table[2][2], 0.25);
+}
+
+#[test]
+fn a_cut_newer_or_mismatched_model_is_refused_by_name() {
+    let edited = |pointer, value| {
+        let mut model: Value = serde_json::from_str(VERSION_1).unwrap();
+        *model.pointer_mut(pointer).unwrap() = value;
+        model.to_string()
+    };
+    for (model, words) in [
+        (
+            VERSION_1[..VERSION_1.len() / 2].to_owned(),
+            "model.json cannot be opened as a model: EOF",
+        ),
+        (ROWS.to_owned(), "model.json cannot be opened as a model"),
+        (edited("/format_version", json!(2)), "format version 2"),
+        (edited("/schema", json!(null)), "save it with `descend fit`"),
+        (edited("/classes", json!([0, 7])), "do not match its 2 labels"),
+        (edited("/schema/inputs/table/columns", json!([])), "3 coefficients for 0 features"),
+    ] {
+        let folder = Folder::with(&[("model.json", &model), ("rows.csv", ROWS)]);
+        folder.refuses("predict model.json rows.csv", words);
+    }
+}
+
+/// Replaces, drops or repeats one part of a JSON value, at any depth.
+fn mutate(value: &mut Value, rng: &mut impl Rng) {
+    let odd =
+        json!([null, true, 0, 1, 2, -1, 0.5, 1e308, u32::MAX, u64::MAX, "", "number", [], {}]);
+    match value {
+        Value::Array(items) if !items.is_empty() && rng.random_bool(0.9) => {
+            let at = rng.random_range(0..items.len());
+            match rng.random_range(0..5) {
+                0 => drop(items.remove(at)),
+                1 => items.push(items[at].clone()),
+                _ => mutate(&mut items[at], rng),
+            }
+        }
+        Value::Object(fields) if !fields.is_empty() && rng.random_bool(0.95) => {
+            let at = rng.random_range(0..fields.len());
+            mutate(fields.values_mut().nth(at).unwrap(), rng);
+        }
+        _ => *value = odd.as_array().unwrap().choose(rng).unwrap().clone(),
+    }
+}
+
+#[test]
+fn a_mutated_model_predicts_every_row_or_is_refused() {
+    let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+    let folder = Folder::with(&[("rows.csv", ROWS), ("sparse", "1 1:1\n2 2:1\n3 1:1 3:2\n")]);
+    folder.text("fit sparse --model logistic --l2 0.1 --features 1,3 --save model.json");
+    let softmax = folder.read("model.json");
+    for (saved, file, lines) in [(&*softmax, "sparse", 4), (VERSION_1, "rows.csv", 3)] {
+        for _ in 0..200 {
+            let mut model: Value = serde_json::from_str(saved).unwrap();
+            let part = ["", "", "/schema", "/coefficients"].choose(&mut rng).unwrap();
+            mutate(model.pointer_mut(part).unwrap(), &mut rng);
+            folder.write("model.json", model.to_string());
+            let Ran { code, stdout: text, .. } = folder.run(&format!("predict model.json {file}"));
+            let end = (code, text.lines().count());
+            assert!([(0, lines), (2, 0)].contains(&end), "{end:?} for {model}");
+            assert!(!text.contains("NaN") && !text.contains("inf"), "{text} for {model}");
+        }
+    }
+}
