@@ -3,7 +3,7 @@
 use crate::basis::Basis;
 use crate::hessian::Curvatures;
 use crate::rebased::Rebased;
-use crate::separation::separating_columns;
+use crate::separation::{Culprits, separates_all};
 use crate::solve::{Solution, Solver};
 use crate::task::{Task, sample};
 use crate::whiten::Cholesky;
@@ -68,20 +68,17 @@ pub(crate) fn solve(task: Task<'_, '_>, plan: Plan, start: Vec<f64>) -> Result<S
         // A small gradient alone does not show that there is an optimum, or only one.
         Solver::new(task, AnyMethod::Lbfgs(Lbfgs::default()), weights).solve()?
     } else {
-        let separating = if task.may_separate() { separating_columns(&task) } else { vec![] };
-        let unfinished = if outcome.status == gd_core::Status::StepLimit {
-            Status::StepLimit
-        } else {
-            Status::Stalled
+        let culprits = if task.may_separate() { Culprits::find(&task) } else { Culprits::Unknown };
+        let status = match outcome.status {
+            _ if culprits.are_known()
+                || (task.may_separate() && separates_all(&task, &weights)) =>
+            {
+                Status::Separable
+            }
+            gd_core::Status::StepLimit => Status::StepLimit,
+            _ => Status::Stalled,
         };
-        let status = if separating.is_empty() { unfinished } else { Status::Separable };
-        Solution {
-            weights,
-            objective: outcome.loss * unit * unit,
-            status,
-            undetermined: vec![],
-            separating,
-        }
+        Solution { culprits, ..Solution::new(outcome.loss * unit * unit, weights, status) }
     };
     task.log.with(|_, kept| *kept = course);
     Ok(solution)

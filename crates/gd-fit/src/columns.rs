@@ -10,8 +10,9 @@ use gd_problems::{Linear, Matrix, sum_over_rows};
 /// Rows that are enough to find a column's centre and spread.
 const SURVEYED: usize = 1000;
 
+#[derive(Clone)]
 pub(crate) struct Columns {
-    /// The columns that vary. The others keep a weight of 0.
+    /// The columns that are fitted, in order: at first all that vary. The others keep a weight of 0.
     pub active: Vec<usize>,
     /// For every column; 0 where subtracting it would make sparse rows dense.
     pub centre: Vec<f64>,
@@ -24,6 +25,12 @@ pub(crate) struct Columns {
     pub outputs: usize,
     /// How many rows were read.
     pub rows_read: usize,
+}
+
+/// `centre`, to within a small part of `spread`, in few binary digits: subtracting it is then exact.
+fn round_to(centre: f64, spread: f64) -> f64 {
+    let grain = (spread.log2().floor() - 4.0).exp2();
+    if grain.is_normal() { (centre / grain).round() * grain } else { centre }
 }
 
 impl Columns {
@@ -65,8 +72,11 @@ impl Columns {
         let (centre, scale): (Vec<f64>, Vec<f64>) = (sums.as_chunks().0.iter().zip(origin))
             .map(|(&[sum, distance, stored], origin)| {
                 let spread = (distance + (used - stored) * origin.abs()) / used;
-                let centre =
-                    if data.has_intercept() && stored == used { origin + sum / used } else { 0.0 };
+                let centre = if data.has_intercept() && stored == used {
+                    round_to(origin + sum / used, spread)
+                } else {
+                    0.0
+                };
                 (centre, if spread == 0.0 || used == 0.0 { 0.0 } else { spread.recip() })
             })
             .unzip();
@@ -86,9 +96,10 @@ impl Columns {
         self.centre.iter().chain(&self.scale).all(|value| value.is_finite())
     }
 
-    /// Each varying column's centre, in units of its spread.
+    /// For each standard weight of an output, how far its column's centre is from 0, in spreads.
     pub fn offsets(&self) -> impl Iterator<Item = f64> {
-        self.active.iter().map(|&j| self.centre[j] * self.scale[j])
+        let columns = self.active.iter().map(|&j| (self.centre[j] * self.scale[j]).abs());
+        std::iter::repeat_n(0.0, self.intercept).chain(columns)
     }
 
     /// Standard weights for each output.
@@ -104,6 +115,17 @@ impl Columns {
     /// The column of a standard weight, unless it is an intercept.
     pub fn column_of(&self, coordinate: usize) -> Option<usize> {
         (coordinate % self.width()).checked_sub(self.intercept).map(|place| self.active[place])
+    }
+
+    /// The columns, in order, that have a standard weight which passes `test`.
+    pub fn involved(&self, test: impl Fn(usize) -> bool) -> Vec<usize> {
+        let passes = |place: usize| (place..self.dimension()).step_by(self.width()).any(&test);
+        self.active
+            .iter()
+            .zip(self.intercept..)
+            .filter(|&(_, place)| passes(place))
+            .map(|(&j, _)| j)
+            .collect()
     }
 
     /// The weight, in the user's units, that a standard weight of 1 stands for. Penalties act through

@@ -191,10 +191,8 @@ impl<'a> Fit<'a> {
             return Err(gd_core::Error::NotFinite("a column").into());
         }
         // Subtracting the centres as the rows are read keeps every digit, but takes time.
-        let small = ((matrix.rows() * matrix.columns()) as f64) < LITTLE_WORK / 100.0;
-        if !matches!(matrix, Matrix::Sparse(_))
-            && (small || columns.offsets().any(|offset| offset.abs() > 1e5))
-        {
+        let small = ((matrix.rows() * matrix.values_per_row()) as f64) < LITTLE_WORK / 100.0;
+        if columns.offsets().any(|offset| offset > if small { 2.0 } else { 1e5 }) {
             data = data.centred(columns.centre.clone())?;
             columns.centred_in_kernel = true;
         }
@@ -222,19 +220,13 @@ impl<'a> Fit<'a> {
             start = standard_weights(model, &columns)?;
         }
         let solution = if start.is_empty() {
-            Solution {
-                objective: task.objective(&start),
-                weights: start,
-                status: Status::Converged,
-                undetermined: vec![],
-                separating: vec![],
-            }
+            Solution::new(task.objective(&start), start, Status::Converged)
         } else if self.plan.method.stride() != Stride::Searched {
             by_rule::solve(task, self.plan, start)?
-        } else if self.start.is_some() {
-            Solver::new(task, self.plan.method, start).solve()?
         } else {
-            Solver::new(task, self.plan.method, start).start_from_sample(rarest_share)?.solve()?
+            let solver = Solver::new(task, self.plan.method, start);
+            if self.start.is_some() { solver } else { solver.start_from_sample(rarest_share)? }
+                .solve()?
         };
 
         let (intercepts, coefficients) = coefficients(&task, &solution.weights);

@@ -135,14 +135,18 @@ impl<'t, 'a> Curvatures<'t, 'a> {
     fn add_sparse(&self, places: Range<usize>, sum: &mut [f64]) {
         let (columns, width, size) =
             (self.task.columns, self.task.columns.width(), self.task.dimension());
-        let mut place_of = vec![0; columns.scale.len()];
-        columns.active.iter().zip(columns.intercept..).for_each(|(&j, place)| place_of[j] = place);
+        let mut place_of = vec![None; columns.scale.len()];
+        columns
+            .active
+            .iter()
+            .zip(columns.intercept..)
+            .for_each(|(&j, place)| place_of[j] = Some(place));
         let mut row = vec![(0, 1.0); columns.intercept];
         for i in places {
             row.truncate(columns.intercept);
             self.task.matrix().visit_row(self.task.rows.row(i), |j, value| {
-                if columns.scale[j] != 0.0 {
-                    row.push((place_of[j], (value - columns.centre[j]) * columns.scale[j]));
+                if let Some(place) = place_of[j] {
+                    row.push((place, (value - columns.centre[j]) * columns.scale[j]));
                 }
             });
             for (a, b) in pairs(columns.outputs) {

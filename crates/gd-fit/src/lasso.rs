@@ -19,16 +19,17 @@ pub(crate) fn prepare(mut hessian: Vec<f64>) -> (Basis, Vec<f64>) {
 }
 
 pub(crate) struct ProximalNewton<'r> {
-    pub hessian: &'r [f64],
+    hessian: &'r [f64],
     /// The L1 weight of each coordinate.
-    pub thresholds: Vec<f64>,
-    pub smooth_gradient: &'r std::cell::RefCell<Vec<f64>>,
+    thresholds: Vec<f64>,
+    smooth_gradient: &'r std::cell::RefCell<Vec<f64>>,
 }
 
 impl<'r> ProximalNewton<'r> {
-    pub fn new(objective: &'r Rebased<'_, '_>, hessian: &'r [f64], l1: f64) -> Self {
-        let thresholds =
-            (0..hessian.len().isqrt()).map(|i| l1 * objective.penalty_factor(i)).collect();
+    pub fn new(objective: &'r Rebased<'_, '_>, hessian: &'r [f64]) -> Self {
+        let thresholds = (0..hessian.len().isqrt())
+            .map(|i| objective.task.l1 * objective.penalty_factor(i))
+            .collect();
         Self { hessian, thresholds, smooth_gradient: &objective.smooth_gradient }
     }
 }
@@ -114,7 +115,8 @@ impl Model<'_> {
     fn minimize(&mut self) {
         let enough = 1e-5 * self.sweep();
         for _ in 0..30 {
-            if (0..20).any(|_| self.sweep() <= enough) {
+            // As much time goes to the sweeps as the solves would take.
+            if (0..20 + self.point.len() / 2).any(|_| self.sweep() <= enough) {
                 return;
             }
             (0..10).any(|_| self.solve_for_nonzeros());

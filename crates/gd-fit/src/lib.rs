@@ -27,10 +27,12 @@ mod model;
 mod notes;
 mod rebased;
 mod report;
+mod round;
 mod separation;
 mod solve;
 mod task;
 mod whiten;
+mod working_set;
 
 pub use error::Error;
 pub use fit::Fit;

@@ -1,6 +1,7 @@
 //! What a fit has to tell its user.
 
 use crate::Status;
+use crate::separation::{Culprits, SEPARATED};
 use crate::solve::Solution;
 use crate::task::Task;
 
@@ -21,11 +22,12 @@ pub(crate) fn on(task: &Task<'_, '_>, solution: &Solution, names: &[String]) -> 
     match solution.status {
         Status::Converged => {}
         Status::Separable => {
-            let extent = if solution.objective < 1e-3 { "" } else { " in part" };
-            let culprits = match &solution.separating[..] {
-                [] => "a combination of columns".to_owned(),
-                [_] => format!("column {}", list(&solution.separating)),
-                columns => format!("each of the columns {}", list(columns)),
+            let extent = if solution.objective < SEPARATED { "" } else { " in part" };
+            let culprits = match &solution.culprits {
+                Culprits::Unknown => "a combination of columns".to_owned(),
+                Culprits::Each(columns) | Culprits::Together(columns) if columns.len() == 1 => format!("column {}", list(columns)),
+                Culprits::Each(columns) => format!("each of the columns {}", list(columns)),
+Culprits::Together(columns) => format!("the columns {} together", list(columns)),
             };
             notes.push(format!(
                 "No finite optimum exists: the classes can be separated{extent} by {culprits}, so the loss keeps falling as \

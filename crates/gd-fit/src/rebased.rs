@@ -8,7 +8,7 @@ use std::cell::RefCell;
 /// The task as a function of v, where the standard weights are origin + unit·T·v, divided by unit².
 /// That leaves the curvature as T made it, and lets a rule's rate ignore the units of the target.
 pub(crate) struct Rebased<'t, 'a> {
-    task: Task<'t, 'a>,
+    pub task: Task<'t, 'a>,
     basis: &'t Basis,
     origin: Vec<f64>,
     unit: f64,

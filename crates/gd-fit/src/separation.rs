@@ -2,45 +2,85 @@
 
 use crate::task::Task;
 
-/// What a change of the weights does to the rows' leads: how far each row's own class is ahead of
-/// each other class.
-pub(crate) struct Leads {
-    pub least: f64,
-    pub most: f64,
+/// A loss below which it is worth asking whether the classes are separated wholly.
+pub(crate) const SEPARATED: f64 = 1e-3;
+/// A row that is this far ahead has no part left in the loss or its curvature.
+const OUT_OF_PLAY: f64 = 70.0;
+
+/// How far each row's own class is ahead of each other class under `weights`.
+fn leads(task: &Task<'_, '_>, weights: &[f64]) -> Vec<f64> {
+    let margins = task.margins(weights);
+    let rows = margins.as_slice().unwrap_or_default().chunks(margins.ncols());
+    let mut leads = Vec::with_capacity(margins.len());
+    for (margins, (_, label, _)) in
+        rows.zip(task.targets()).filter(|(_, (.., weight))| *weight > 0.0)
+    {
+        let own = label as usize;
+        match margins {
+            [margin] => leads.push(margin * (2.0 * label - 1.0)),
+            _ => leads.extend(
+                (0..margins.len())
+                    .filter(|&other| other != own)
+                    .map(|other| margins[own] - margins[other]),
+            ),
+        }
+    }
+    leads
 }
 
-impl Leads {
-    pub fn under(task: &Task<'_, '_>, change: &[f64]) -> Self {
-        let (mut least, mut most) = (f64::INFINITY, f64::NEG_INFINITY);
-        let mut note = |lead: f64| (least, most) = (least.min(lead), most.max(lead));
-        let margins = task.margins(change);
-        let rows = margins.as_slice().unwrap_or_default().chunks(margins.ncols());
-        for (margins, (_, label, _)) in
-            rows.zip(task.targets()).filter(|(_, (.., weight))| *weight > 0.0)
-        {
-            match margins {
-                [margin] => note(margin * (2.0 * label - 1.0)),
-                _ => (0..margins.len())
-                    .filter(|&other| other != label as usize)
-                    .for_each(|other| note(margins[label as usize] - margins[other])),
-            }
-        }
-        Self { least, most }
+/// Whether `change` moves some row's lead by more than `limit`. Rows that are far out of play at
+/// `weights`, such as outliers on their own side, do not count.
+pub(crate) fn moves_by(task: &Task<'_, '_>, weights: &[f64], change: &[f64], limit: f64) -> bool {
+    let moves = leads(task, change);
+    moves.iter().any(|moved| moved.abs() > limit)
+        && moves
+            .iter()
+            .zip(leads(task, weights))
+            .any(|(moved, lead)| moved.abs() > limit && lead - moved.abs() < OUT_OF_PLAY)
+}
+
+/// Whether `weights` put every row on its own side.
+pub(crate) fn separates_all(task: &Task<'_, '_>, weights: &[f64]) -> bool {
+    leads(task, weights).iter().all(|&lead| lead > 0.0)
+}
+
+/// Whether some rows gain much by `change` and none loses, so that going on lowers the loss without end.
+pub(crate) fn separates_some(task: &Task<'_, '_>, change: &[f64]) -> bool {
+    let moves = leads(task, change);
+    let most = moves.iter().fold(0.0, |most, moved| moved.max(most));
+    most >= 0.5 && moves.iter().all(|&moved| moved >= -1e-5 * most)
+}
+
+/// The columns that are at fault for a separation.
+pub(crate) enum Culprits {
+    Unknown,
+    /// Any one of these is enough.
+    Each(Vec<usize>),
+    Together(Vec<usize>),
+}
+
+impl Culprits {
+    /// Looks for columns that separate on their own.
+    pub fn find(task: &Task<'_, '_>) -> Self {
+        Some(separating_columns(task))
+            .filter(|columns| !columns.is_empty())
+            .map_or(Self::Unknown, Self::Each)
     }
 
-    pub fn largest_change(&self) -> f64 {
-        self.most.max(-self.least)
+    /// The columns that make up a separating direction.
+    pub fn along(task: &Task<'_, '_>, direction: &[f64]) -> Self {
+        let largest = direction.iter().fold(0.0, |largest, part| part.abs().max(largest));
+        Self::Together(task.columns.involved(|i| direction[i].abs() > 1e-3 * largest))
     }
 
-    /// Whether some rows gain much and none loses: going on this way lowers the loss without end.
-    pub fn separate(&self) -> bool {
-        self.most >= 0.5 && self.least >= -1e-5 * self.most
+    pub fn are_known(&self) -> bool {
+        !matches!(self, Self::Unknown)
     }
 }
 
 /// The columns that set one class apart from all others on their own, ties at the border allowed. A
 /// category that occurs in one class only is such a column.
-pub(crate) fn separating_columns(task: &Task<'_, '_>) -> Vec<usize> {
+fn separating_columns(task: &Task<'_, '_>) -> Vec<usize> {
     #[derive(Clone, Copy)]
     struct Span {
         low: f64,

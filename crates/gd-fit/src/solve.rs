@@ -1,22 +1,21 @@
 //! The default way to the optimum, in rounds. Each round measures the curvature where the last one
-//! ended, and descends in the basis that undoes it until it arrives or a new basis would pay.
+//! ended, and descends in the basis that undoes it.
 
-use crate::basis::{Basis, add_scaled};
+use crate::basis::Basis;
 use crate::hessian::Curvatures;
-use crate::lasso::{self, ProximalNewton};
-use crate::rebased::Rebased;
-use crate::separation::{Leads, separating_columns};
+use crate::round::{Geometry, Goal, Round};
+use crate::separation::{Culprits, SEPARATED, moves_by, separates_all, separates_some};
 use crate::task::{LITTLE_WORK, Task, sample};
 use crate::whiten::{Cholesky, Flat, resolve};
-use crate::{Error, Status};
-use gd_core::{AnyMethod, Descent, Method};
+use crate::{Error, Status, lasso, working_set};
+use gd_core::AnyMethod;
 
 /// The most standard weights whose Hessian is formed.
-pub(crate) const WHITENED: usize = 4096;
+const WHITENED: usize = 4096;
 const ROUNDS: usize = 60;
-const STEPS: u64 = 5000;
-/// A whitened gradient of this times √objective puts the objective within 10⁻¹² of its optimum.
-const TOLERANCE: f64 = 1e-6;
+const STEPS: usize = 5000;
+/// A whitened slope of this puts the objective within a relative 10⁻¹⁰ of its optimum.
+const TOLERANCE: f64 = 1e-5;
 /// While no margin has moved by more than this, a Hessian is still a fair guide.
 const NEARBY: f64 = 2.0;
 
@@ -26,35 +25,13 @@ pub(crate) struct Solution {
     pub status: Status,
     /// Columns that depend on each other.
     pub undetermined: Vec<usize>,
-    /// Columns that separate the classes.
-    pub separating: Vec<usize>,
+    pub culprits: Culprits,
 }
 
-/// What a round descends in.
-enum Geometry {
-    Scaled(Basis),
-    Whitened(Basis),
-    /// With the Hessian in that basis.
-    Lasso(Basis, Vec<f64>),
-}
-
-/// When a round ends.
-struct Goal {
-    /// The gradient, over √objective, at which it has arrived.
-    tolerance: f64,
-    /// Whether to go on from there, as far as rounding allows.
-    polish: bool,
-    /// What a new basis costs, in passes.
-    renewal: f64,
-}
-
-struct Round {
-    arrived: bool,
-    stalled: bool,
-    /// The first gradient, over √objective.
-    first_slope: f64,
-    change: Vec<f64>,
-    next_step: Vec<f64>,
+impl Solution {
+    pub fn new(objective: f64, weights: Vec<f64>, status: Status) -> Self {
+        Self { weights, objective, status, undetermined: vec![], culprits: Culprits::Unknown }
+    }
 }
 
 pub(crate) struct Solver<'t, 'a> {
@@ -62,41 +39,39 @@ pub(crate) struct Solver<'t, 'a> {
     method: AnyMethod,
     /// For a fit that is only a means to another, the looser tolerance that will do.
     rough: Option<f64>,
-    /// How many rows the curvature is measured on.
+    /// How many rows the Hessian is measured on.
     sample_size: usize,
     /// Whether to use the whole Hessian, and not just its diagonal.
     whole: bool,
+    /// Whether a round arrived while rows were still on the move, as they are under separation.
+    suspicious: bool,
+    /// Whether the model is so sure of some rows that a direction has no curvature left.
+    vanished: bool,
     flat: Flat,
-    steps: u64,
+    steps: usize,
     solution: Solution,
 }
 
 impl<'t, 'a> Solver<'t, 'a> {
-    pub fn new(task: Task<'t, 'a>, method: AnyMethod, weights: Vec<f64>) -> Self {
-        let (size, rows) = (task.dimension(), task.count());
+    pub fn new(task: Task<'t, 'a>, method: AnyMethod, start: Vec<f64>) -> Self {
+        let size = task.dimension();
         let affordable = (1.5 * task.pass_work()).max(LITTLE_WORK) / task.hessian_work_per_row();
-        let sample_size = (affordable as usize).min(20_000 + 400 * size).max(5 * size);
-        let solution = Solution {
-            weights,
-            objective: f64::INFINITY,
-            status: Status::StepLimit,
-            undetermined: vec![],
-            separating: vec![],
-        };
         let mut solver = Self {
             task,
             method,
             rough: None,
-            sample_size,
+            sample_size: (affordable as usize).min(20_000 + 400 * size).max(5 * size),
             whole: false,
+            suspicious: false,
+            vanished: false,
             flat: Flat::default(),
             steps: 0,
-            solution,
+            solution: Solution::new(f64::INFINITY, start, Status::StepLimit),
         };
         // Without a penalty only the Hessian can tell whether the optimum exists and is unique.
-        let needed = !task.is_penalised() && rows > size;
-        solver.whole = solver.may_use_hessian()
-            && (needed || solver.hessian_work() < (5.0 * task.pass_work()).max(2.0 * LITTLE_WORK));
+        let needed = !task.is_penalised() && task.count() > size;
+        let cheap = solver.hessian_work() < (5.0 * task.pass_work()).max(2.0 * LITTLE_WORK);
+        solver.whole = solver.may_use_hessian() && (needed || cheap);
         solver
     }
 
@@ -109,10 +84,8 @@ impl<'t, 'a> Solver<'t, 'a> {
     pub fn start_from_sample(mut self, rarest_share: f64) -> Result<Self, Error> {
         let (task, rows) = (self.task, self.task.count() / 8);
         let informative = rows as f64 * rarest_share >= 10.0 * task.dimension() as f64;
-        if informative
-            && task.pass_work() > LITTLE_WORK / 8.0
-            && !(task.is_linear() && self.sample_size >= 4 * rows)
-        {
+        let one_step_away = task.is_linear() && self.sample_size >= 4 * rows;
+        if informative && task.pass_work() > LITTLE_WORK / 8.0 && !one_step_away {
             // Coming closer to the sample's optimum than chance has put it to the real one gains nothing.
             let chance = 0.3 * (task.dimension() as f64 / rows as f64).sqrt();
             let rows = sample(task.rows, task.matrix(), rows);
@@ -124,52 +97,106 @@ impl<'t, 'a> Solver<'t, 'a> {
         Ok(self)
     }
 
-    pub fn solve(mut self) -> Result<Solution, Error> {
+    pub fn solve(self) -> Result<Solution, Error> {
+        let (task, method, rough) = (self.task, self.method, self.rough);
+        if self.whole || task.l1 == 0.0 || task.is_sparse() || task.dimension() < task.count() {
+            return self.in_rounds();
+        }
+        working_set::solve(task, self.solution.weights, &|task, start, is_last| {
+            let solver = Solver::new(task, method, start);
+            let rough = if is_last { rough } else { Some(1e-3) };
+            Solver { rough, whole: solver.may_use_hessian(), ..solver }.in_rounds()
+        })
+    }
+
+    fn in_rounds(mut self) -> Result<Solution, Error> {
         let task = self.task;
-        let watch_separation = task.may_separate() && self.rough.is_none();
-        if watch_separation && !self.whole {
-            self.solution.separating = separating_columns(&task);
+        if !self.whole {
+            self.suspect_separation();
         }
         for index in 0..if self.rough.is_some() { 8 } else { ROUNDS } {
-            let (geometry, rows, curvature_vanished) = self.measure();
-            let goal = self.goal(&geometry, rows.is_none(), index);
-            let round = self.descend(&geometry, &goal)?;
-            if self.rough.is_some() && round.arrived {
+            let (geometry, rows) = self.measure();
+            let round = self.goal(&geometry, index).pursue(
+                task,
+                &geometry,
+                self.method,
+                &self.solution.weights,
+            )?;
+            self.steps += round.steps;
+            let status = self.judge(&round, task.on_sample(&rows));
+            (self.solution.weights, self.solution.objective) = (round.weights, round.objective);
+            if let Some(status) = status {
+                self.solution.status = status;
                 break;
             }
-            let watched = task.on_sample(&rows);
-            let nearby = task.is_linear()
-                || Leads::under(&watched, &round.change).largest_change() <= NEARBY;
-            let settled = round.arrived
-                && nearby
-                && (!watch_separation
-                    || Leads::under(&watched, &round.next_step).largest_change() <= 0.01);
-            if watch_separation
-                && (curvature_vanished || self.is_separable(&watched, &round, settled))
-            {
-                self.solution.status = Status::Separable;
-                break;
-            }
-            if settled || self.steps >= STEPS {
-                self.solution.status = if settled { Status::Converged } else { Status::StepLimit };
-                break;
-            }
-            // Progress was slow though the curvature had hardly changed, so it was measured too coarsely.
-            let coarse = !round.arrived && nearby && rows.is_some() && self.whole;
-            let upgrade = !round.arrived && !self.whole && self.may_use_hessian();
-            if round.stalled && nearby && !coarse && !upgrade {
-                self.solution.status = Status::Stalled;
-                break;
-            }
-            self.sample_size = self.sample_size.saturating_mul(if coarse { 4 } else { 1 });
-            self.whole |= upgrade;
-        }
-        if self.solution.status == Status::Separable && self.solution.separating.is_empty() {
-            self.solution.separating = separating_columns(&task);
         }
         self.solution.undetermined = self.flat.columns(&task);
         self.flat.shrink(&task, &mut self.solution.weights);
         Ok(self.solution)
+    }
+
+    /// The verdict after a round whose curvature was measured on `watched`. If there is none yet, it
+    /// prepares for the next round.
+    fn judge(&mut self, round: &Round, watched: Task<'_, '_>) -> Option<Status> {
+        if self.rough.is_some() && round.arrived {
+            return Some(Status::Converged);
+        }
+        let moves = |change, limit| moves_by(&watched, &round.weights, change, limit);
+        let nearby = watched.is_linear() || !moves(&round.change, NEARBY);
+        // Along a separating direction gradient and curvature vanish together, so Newton's step stays long.
+        let restless = round.arrived
+            && self.watches_separation()
+            && (!nearby || moves(&round.next_step, 0.01));
+        if restless && (nearby || round.first_slope < 1e-3) {
+            self.suspect_separation();
+        }
+        if self.watches_separation() && self.is_separable(round, &watched, restless) {
+            return Some(Status::Separable);
+        }
+        // Progress was slow though the curvature had hardly changed, so it was measured too coarsely.
+        let coarse = !round.arrived && nearby && self.whole && watched.rows != self.task.rows;
+        let upgrade = !round.arrived && !self.whole && self.may_use_hessian();
+        self.sample_size = self.sample_size.saturating_mul(if coarse { 4 } else { 1 });
+        self.whole |= upgrade;
+        if round.arrived && nearby && !restless {
+            Some(Status::Converged)
+        } else if round.stalled && nearby && !coarse && !upgrade {
+            Some(Status::Stalled)
+        } else {
+            (self.steps >= STEPS).then_some(Status::StepLimit)
+        }
+    }
+
+    fn watches_separation(&self) -> bool {
+        self.task.may_separate() && self.rough.is_none()
+    }
+
+    fn suspect_separation(&mut self) {
+        if self.watches_separation() && !std::mem::replace(&mut self.suspicious, true) {
+            self.solution.culprits = Culprits::find(&self.task);
+        }
+    }
+
+    fn is_separable(&mut self, round: &Round, watched: &Task<'_, '_>, restless: bool) -> bool {
+        let task = self.task;
+        let wholly = round.objective < SEPARATED && separates_all(&task, &round.weights);
+        // So little of the loss is left in the rows that still move that it makes no difference where they
+        // would stop. Until then, a far outlier on its own side looks just like a separation.
+        let spent = restless && round.first_slope <= TOLERANCE / 10.0;
+        let direction = if spent && separates_some(&task, &round.change) {
+            Some(&round.change)
+        } else {
+            Some(&round.next_step)
+                .filter(|step| spent && moves_by(watched, &round.weights, step, 0.5))
+        };
+        if wholly || direction.is_some() || self.vanished {
+            self.suspect_separation();
+            if let Some(direction) = direction.filter(|_| !self.solution.culprits.are_known()) {
+                self.solution.culprits = Culprits::along(&task, direction);
+            }
+            return true;
+        }
+        self.solution.culprits.are_known() && (round.arrived || round.stalled)
     }
 
     fn may_use_hessian(&self) -> bool {
@@ -182,30 +209,27 @@ impl<'t, 'a> Solver<'t, 'a> {
         rows * self.task.hessian_work_per_row() + (self.task.dimension() as f64).powi(3) / 30.0
     }
 
-    /// The geometry at the present weights; the rows that it was measured on, unless on all; and
-    /// whether the model is so sure of some rows that a direction has no curvature left.
-    fn measure(&mut self) -> (Geometry, Option<Vec<usize>>, bool) {
+    /// The geometry at the present weights, and the rows that it was measured on, unless on all.
+    fn measure(&mut self) -> (Geometry, Option<Vec<usize>>) {
         let task = self.task;
         // A sample of sparse rows misses most of the rare columns, whose scale matters most.
-        let wanted = if self.whole {
-            self.sample_size
-        } else if task.is_sparse() {
-            usize::MAX
-        } else {
-            2000
-        };
-        let rows = sample(task.rows, task.matrix(), wanted);
+        let for_diagonal = if task.is_sparse() { usize::MAX } else { 2000 };
+        let rows = sample(
+            task.rows,
+            task.matrix(),
+            if self.whole { self.sample_size } else { for_diagonal },
+        );
         let curvatures = Curvatures::at(task.on_sample(&rows), &self.solution.weights);
         if !self.whole {
-            return (Geometry::Scaled(Basis::diagonal(&curvatures)), rows, false);
+            return (Geometry::Scaled(Basis::diagonal(&curvatures)), rows);
         }
         if task.l1 > 0.0 {
             let (basis, hessian) = lasso::prepare(curvatures.hessian());
-            return (Geometry::Lasso(basis, hessian), rows, false);
+            return (Geometry::Lasso(basis, hessian), rows);
         }
         let cholesky = Cholesky::new(curvatures.hessian());
         if cholesky.is_resolved() || self.rough.is_some() {
-            return (Geometry::Whitened(cholesky.into_basis()), rows, false);
+            return (Geometry::Whitened(cholesky.into_basis()), rows);
         }
         let (basis, flat) = resolve(&curvatures, cholesky);
         if flat.moves_no_margin(&task) {
@@ -214,134 +238,44 @@ impl<'t, 'a> Solver<'t, 'a> {
             // The sample missed something, such as a rare category.
             self.sample_size *= 4;
             return self.measure();
-        } else if task.may_separate() {
-            return (Geometry::Whitened(basis), rows, true);
+        } else {
+            self.vanished = true;
         }
-        (Geometry::Whitened(basis), rows, false)
+        (Geometry::Whitened(basis), rows)
     }
 
-    fn goal(&self, geometry: &Geometry, on_all_rows: bool, round: usize) -> Goal {
+    fn goal(&self, geometry: &Geometry, round: usize) -> Goal {
         let task = &self.task;
         let tolerance = match geometry {
             Geometry::Whitened(_) => TOLERANCE,
-            // These gradients say less about the distance left, unless L2 bounds the curvature from below.
+            // These slopes say less about the distance left. But no curvature is below L2's, so with
+            // L2 they can still promise the objective to a relative 10⁻⁷.
             Geometry::Scaled(basis) | Geometry::Lasso(basis, _) => {
-                let curvatures = (task.columns.intercept..task.columns.width())
-                    .filter_map(|i| Some(task.ridge(i) * basis.scale_of(i)?.powi(2)));
-                (2e-9 * curvatures.fold(1.0, f64::min)).sqrt().clamp(TOLERANCE / 100.0, TOLERANCE)
+                let penalised = task.columns.intercept..task.columns.width();
+                let curvatures =
+                    penalised.filter_map(|i| Some(task.ridge(i) * basis.scale_of(i)?.powi(2)));
+                (2e-7 * curvatures.fold(1.0, f64::min)).sqrt().clamp(TOLERANCE / 1000.0, TOLERANCE)
             }
         };
-        let renewal = if self.whole || self.may_use_hessian() {
+        // A new diagonal gains little and loses what L-BFGS has learnt, so it is priced ever higher.
+        let renewal = if self.may_use_hessian() {
             self.hessian_work() / task.pass_work()
         } else {
             30.0 * 2f64.powi(round as i32)
         };
-        let cheap =
-            task.pass_work() < LITTLE_WORK / 8.0 || (self.whole && on_all_rows && renewal > 5.0);
+        let exact = self.sample_size >= task.count() / 2;
+        let cheap = task.pass_work() < LITTLE_WORK / 8.0 || (self.whole && exact && renewal > 5.0);
         Goal {
             tolerance: self.rough.unwrap_or(tolerance),
-            polish: cheap && self.rough.is_none(),
-            renewal: renewal + 1.0,
+            polish: (cheap || (self.suspicious && self.whole)) && self.rough.is_none(),
+            renewal: renewal + 2.0,
+            // The relative error of a Hessian from m rows is about √(weights/m).
+            renewed_pace: if exact {
+                2.0
+            } else {
+                (self.sample_size as f64 / task.dimension() as f64).ln().min(4.0) / 2.0
+            },
+            most_steps: STEPS.saturating_sub(self.steps),
         }
-    }
-
-    fn descend(&mut self, geometry: &Geometry, goal: &Goal) -> Result<Round, Error> {
-        let (Geometry::Scaled(basis) | Geometry::Whitened(basis) | Geometry::Lasso(basis, _)) =
-            geometry;
-        let (objective, start) = Rebased::new(self.task, basis, &self.solution.weights, 1.0);
-        match geometry {
-            Geometry::Lasso(_, hessian) => self.drive(
-                &objective,
-                ProximalNewton::new(&objective, hessian, self.task.l1),
-                start,
-                goal,
-            ),
-            _ => self.drive(&objective, self.method, start, goal),
-        }
-    }
-
-    fn drive(
-        &mut self,
-        objective: &Rebased<'_, '_>,
-        method: impl Method,
-        start: Vec<f64>,
-        goal: &Goal,
-    ) -> Result<Round, Error> {
-        let task = self.task;
-        let mut run =
-            Descent::new(objective, method).rate(1.0).l1(task.l1).tolerance(0.0).start(start)?;
-        let (mut slopes, mut lowest) = (vec![], 0);
-        let (arrived, stalled, weights) = loop {
-            let weights = objective.weights(run.weights().as_slice().unwrap_or_default());
-            let (steps, slope) =
-                (slopes.len(), run.gradient_norm() / run.loss().sqrt().max(f64::MIN_POSITIVE));
-            task.note_objective(run.loss());
-            slopes.push(slope);
-            lowest = if slope < slopes[lowest] { steps } else { lowest };
-
-            let tolerance =
-                goal.tolerance + self.rounding(&weights) / run.loss().sqrt().max(f64::MIN_POSITIVE);
-            let arrived = slope <= tolerance;
-            let polished = !goal.polish
-                || slope <= if task.is_linear() { 1e-16 } else { 1e-12 }
-                || steps >= lowest + 3;
-            // The steps still needed at the recent pace, against those that a new basis would cost and take.
-            let pace = (slopes[steps / 2] / slopes[lowest]).ln() / (steps - steps / 2) as f64;
-            let slow = steps as f64 >= (goal.renewal / 3.0).max(2.0)
-                && (slope / if arrived { 1e-12 } else { tolerance }).ln()
-                    > pace * (goal.renewal + if arrived { 40.0 } else { 8.0 });
-            if (arrived && polished) || slow || self.steps >= STEPS {
-                break (arrived, false, weights);
-            }
-            self.steps += 1;
-            if !run.step() {
-                break (arrived, true, weights);
-            }
-        };
-        let mut change = weights.clone();
-        add_scaled(&mut change, -1.0, &self.solution.weights);
-        (self.solution.weights, self.solution.objective) = (weights, run.loss());
-        Ok(Round {
-            arrived,
-            stalled,
-            first_slope: slopes[0],
-            change,
-            next_step: objective.newton_step(),
-        })
-    }
-
-    /// The gradient that is left at an exact linear fit, from the rounding of the margins alone.
-    fn rounding(&self, weights: &[f64]) -> f64 {
-        let columns = self.task.columns;
-        let offsets = columns
-            .offsets()
-            .map(|offset| if columns.centred_in_kernel { 0.0 } else { offset.abs() });
-        let sizes = std::iter::repeat_n(0.0, columns.intercept)
-            .chain(offsets)
-            .zip(weights)
-            .map(|(offset, w)| (1.0 + offset) * w.abs());
-        if self.task.is_linear() { 8.0 * f64::EPSILON * sizes.sum::<f64>() } else { 0.0 }
-    }
-
-    fn is_separable(&self, watched: &Task<'_, '_>, round: &Round, settled: bool) -> bool {
-        let (task, solution) = (&self.task, &self.solution);
-        if !solution.separating.is_empty() && (round.arrived || round.stalled) {
-            return true;
-        }
-        // The sample is asked first, since it is cheaper and usually says no.
-        let holds = |change: &[f64], test: &dyn Fn(Leads) -> bool| {
-            test(Leads::under(watched, change))
-                && (watched.rows == task.rows || test(Leads::under(task, change)))
-        };
-        // So little of the loss is left in the rows that still move that it makes no difference where they would stop.
-        let spent = round.first_slope <= TOLERANCE / 10.0 && self.whole;
-        !settled
-            && ((solution.objective < 1e-3 && holds(&solution.weights, &|leads| leads.least > 0.0))
-                || (solution.objective < 1e-30)
-                || (round.arrived
-                    && holds(&round.next_step, &|leads| {
-                        leads.separate() || (spent && leads.most >= 0.5)
-                    }))
-                || (round.arrived && holds(&round.change, &|leads| leads.separate())))
     }
 }

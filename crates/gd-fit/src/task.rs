@@ -140,7 +140,8 @@ impl<'a> Task<'_, 'a> {
     pub fn hessian_work_per_row(&self) -> f64 {
         let (values, outputs) =
             (self.matrix().values_per_row() as f64, self.columns.outputs as f64);
-        let products = values * values * if self.is_sparse() { 1.5 } else { 0.04 };
+        let fitted = values.min(self.columns.width() as f64);
+        let products = fitted * fitted * if self.is_sparse() { 1.5 } else { 0.04 };
         (products + 3.0 * values + 60.0) * outputs * (outputs + 1.0) / 2.0
     }
 
@@ -158,7 +159,8 @@ pub(crate) fn count(rows: Batch<'_>, matrix: Matrix<'_>) -> usize {
 /// each, which suits periodic ones.
 pub(crate) fn sample(rows: Batch<'_>, matrix: Matrix<'_>, wanted: usize) -> Option<Vec<usize>> {
     let total = count(rows, matrix);
-    let run = (64 / matrix.values_per_row()).clamp(1, (wanted / 1000).max(1));
+    let run = if matrix.is_by_columns() { 32 } else { 64 / matrix.values_per_row() };
+    let run = run.clamp(1, (wanted / 200).max(1));
     let stretches = wanted.div_ceil(run).max(1);
     let starts = (0..stretches).map(|i| {
         let place = (i as f64 * std::f64::consts::SQRT_2).fract();

@@ -4,8 +4,8 @@ use crate::basis::{Basis, add_scaled, as_column, dot, multiply};
 use crate::hessian::{Curvatures, as_columns, threads_for};
 use crate::task::Task;
 use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::cholesky::llt::factor::{
-    LltRegularization, cholesky_in_place, cholesky_in_place_scratch,
+use faer::linalg::cholesky::ldlt::factor::{
+    LdltRegularization, cholesky_in_place, cholesky_in_place_scratch,
 };
 use faer::linalg::matmul::matmul;
 use faer::linalg::triangular_solve::{
@@ -32,7 +32,10 @@ impl Cholesky {
         let mut matrix = MatMut::from_column_major_slice_mut(&mut factor, size, size);
         let mut memory =
             MemBuffer::new(cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default()));
-        let patch = LltRegularization {
+        // faer patches pivots soundly only in the form LDLᵀ. A real pivot is at most 1.
+        let signs = vec![1; size];
+        let patch = LdltRegularization {
+            dynamic_regularization_signs: Some(&signs),
             dynamic_regularization_delta: 4.0,
             dynamic_regularization_epsilon: RESOLVED,
         };
@@ -44,10 +47,11 @@ impl Cholesky {
             MemStack::new(&mut memory),
             Default::default(),
         );
-        let unresolved: Vec<usize> = (0..size)
-            .filter(|&i| !(RESOLVED.sqrt() / 2.0..1.5).contains(&matrix[(i, i)]))
-            .collect();
-        unresolved.iter().for_each(|&i| matrix[(i, i)] = 2.0);
+        let unresolved = (0..size).filter(|&i| matrix[(i, i)] > 2.0).collect();
+        for (j, column) in factor.chunks_mut(size.max(1)).enumerate() {
+            let root = std::mem::replace(&mut column[j], 1.0).sqrt();
+            column[j..].iter_mut().for_each(|entry| *entry *= root);
+        }
         Self { scale, factor, unresolved }
     }
 
@@ -128,12 +132,7 @@ impl Flat {
 
     /// The columns that take part in them.
     pub fn columns(&self, task: &Task<'_, '_>) -> Vec<usize> {
-        let involved = (0..task.dimension())
-            .filter(|&i| self.0.iter().any(|direction| direction[i].abs() > 1e-6));
-        let mut columns: Vec<usize> = involved.filter_map(|i| task.columns.column_of(i)).collect();
-        columns.sort_unstable();
-        columns.dedup();
-        columns
+        task.columns.involved(|i| self.0.iter().any(|direction| direction[i].abs() > 1e-6))
     }
 
     /// Slides `weights` to the smallest of the fits that are equally good, so that twin columns share
@@ -159,13 +158,11 @@ impl Flat {
 fn rounding(task: &Task<'_, '_>, direction: &[f64]) -> f64 {
     let precision =
         if matches!(task.matrix(), Matrix::F32(_)) { f32::EPSILON.into() } else { f64::EPSILON };
-    let offsets = std::iter::repeat_n(0.0, task.columns.intercept)
-        .chain(task.columns.offsets())
-        .collect::<Vec<_>>();
+    let offsets = Vec::from_iter(task.columns.offsets());
     let parts = direction
         .iter()
         .zip(offsets.iter().cycle())
-        .map(|(entry, offset)| entry * (1e-12 + precision * (1.0 + offset.abs())));
+        .map(|(entry, offset)| entry * (1e-12 + precision * (1.0 + offset)));
     parts.map(|part| part * part).sum::<f64>().sqrt()
 }
 

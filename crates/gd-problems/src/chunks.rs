@@ -2,7 +2,7 @@ use crate::scratch::Scratch;
 use rayon::prelude::*;
 use std::ops::Range;
 
-/// Operations below which a chunk is not worth waking a thread for.
+/// The fewest operations in a chunk. Waking the threads pays from about eight chunks on.
 pub(crate) const CHUNK_WORK: usize = 1 << 16;
 const MOST_CHUNKS: usize = 64;
 
@@ -18,10 +18,11 @@ pub fn sum_over_rows(
     add: impl Fn(Range<usize>, &mut [f64]) + Sync,
 ) {
     // Each chunk has to clear and add a buffer, which must stay a small part of its work and memory.
-    let worthwhile = rows.saturating_mul(work_per_row) / CHUNK_WORK.max(16 * total.len());
+    let work = rows.saturating_mul(work_per_row);
+    let worthwhile = work / CHUNK_WORK.max(64 * total.len());
     let affordable = ((1 << 21) / total.len().max(1)).max(2);
     let chunks = worthwhile.min(affordable).min(MOST_CHUNKS).min(rows);
-    if chunks < 2 || total.is_empty() {
+    if chunks < 2 || work < 8 * CHUNK_WORK || total.is_empty() {
         return add(0..rows, total);
     }
     // A power of two divides evenly among the usual numbers of threads.

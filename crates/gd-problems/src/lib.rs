@@ -25,6 +25,7 @@ mod loss;
 mod matrix;
 mod quadratic;
 mod scratch;
+mod sparse_rows;
 
 pub use chunks::sum_over_rows;
 pub use error::Error;

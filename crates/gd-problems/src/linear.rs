@@ -133,17 +133,16 @@ impl<'a> Linear<'a> {
     }
 
     /// Subtracts an offset from each column as it is read. That keeps the digits of a column, such as
-    /// a timestamp, whose offset dwarfs its spread.
+    /// a timestamp, whose offset dwarfs its spread. The zeros that sparse rows leave out stay zero.
     ///
     /// # Errors
-    /// If the length is wrong, an offset is not finite, or the matrix is sparse and would become dense.
+    /// If the length is wrong or an offset is not finite.
     pub fn centred(self, offsets: Vec<f64>) -> Result<Self, Error> {
         gd_core::Error::unless_length("the list of offsets", self.matrix.columns(), offsets.len())?;
         let stray = offsets.iter().copied().find(|offset| !offset.is_finite());
-        stray.map_or(Ok(()), |value| gd_core::Error::unless(false, "an offset", "finite", value))?;
-        if matches!(self.matrix, Matrix::Sparse(_)) {
-            return Err(gd_core::Error::Combination("offsets", "a sparse matrix").into());
-        }
+        stray
+            .map_or(Ok(()), |value| gd_core::Error::unless(false, "an offset", "finite", value))?;
+
         Ok(Self { offsets, ..self })
     }
 

@@ -1,4 +1,5 @@
 use crate::kernel::{self, prefetch};
+use crate::sparse_rows::SparseRows;
 use crate::{Error, sum_over_rows};
 use gd_core::{Batch, Real};
 use ndarray::{Array2, ArrayBase, ArrayRef2, ArrayView1, ArrayView2, Data, Ix1, Ix2};
@@ -51,6 +52,16 @@ impl Matrix<'_> {
         }
     }
 
+    /// Whether this is dense, with the values of a column and not those of a row next to each other.
+    #[inline]
+    pub fn is_by_columns(&self) -> bool {
+        match self {
+            Self::F64(x) => x.strides()[0] == 1 && x.ncols() > 1,
+            Self::F32(x) => x.strides()[0] == 1 && x.ncols() > 1,
+            Self::Sparse(_) => false,
+        }
+    }
+
     /// How many values an average row stores, but at least 1.
     pub fn values_per_row(&self) -> usize {
         match self {
@@ -62,32 +73,17 @@ impl Matrix<'_> {
 
     /// Calls `each` with the column and value of everything that `row` stores.
     #[inline(always)]
-    pub fn visit_row(&self, row: usize, mut each: impl FnMut(usize, f64)) {
+    pub fn visit_row(&self, row: usize, each: impl FnMut(usize, f64)) {
         match self {
-            Self::F64(x) => x.row(row).iter().enumerate().for_each(|(j, &value)| each(j, value)),
-            Self::F32(x) => {
-                x.row(row).iter().enumerate().for_each(|(j, &value)| each(j, value.into()))
-            }
-            Self::Sparse(x) => {
-                let (columns, values) = SparseRows::of(x).row(row);
-                columns.iter().zip(values).for_each(|(&j, &value)| each(j as usize, value));
-            }
+            Self::F64(x) => visit(x.row(row), each),
+            Self::F32(x) => visit(x.row(row), each),
+            Self::Sparse(x) => SparseRows::new(x, &[]).visit(row, each),
         }
     }
 
     /// Writes `row` to `out`, which has a place for every column, less `offsets` if there are any.
     #[inline(always)]
     pub fn copy_row(&self, row: usize, offsets: &[f64], out: &mut [f64]) {
-        #[inline(always)]
-        fn widen<F: Real>(row: ArrayView1<F>, out: &mut [f64]) {
-            match row.as_slice() {
-                Some(row) => out.iter_mut().zip(row).for_each(|(out, value)| *out = value.wide()),
-                None => out[..row.len()]
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(j, out)| *out = row[j].wide()),
-            }
-        }
         match self {
             Self::F64(x) => widen(x.row(row), out),
             Self::F32(x) => widen(x.row(row), out),
@@ -171,7 +167,7 @@ impl Matrix<'_> {
             Self::F64(x) => lines(x.row(row).to_slice()),
             Self::F32(x) => lines(x.row(row).to_slice()),
             Self::Sparse(x) => {
-                let (columns, values) = SparseRows::of(x).row(row);
+                let (columns, values) = SparseRows::new(x, &[]).row(row);
                 lines(Some(columns));
                 lines(Some(values));
             }
@@ -179,26 +175,19 @@ impl Matrix<'_> {
     }
 }
 
-/// The three arrays of a sparse matrix.
-#[derive(Clone, Copy)]
-pub(crate) struct SparseRows<'a> {
-    pub starts: &'a [usize],
-    columns: &'a [u32],
-    values: &'a [f64],
+#[inline(always)]
+fn visit<F: Real>(row: ArrayView1<F>, mut each: impl FnMut(usize, f64)) {
+    match row.as_slice() {
+        Some(row) => row.iter().enumerate().for_each(|(j, value)| each(j, value.wide())),
+        None => (0..row.len()).for_each(|j| each(j, row[j].wide())),
+    }
 }
 
-impl<'a> SparseRows<'a> {
-    #[inline(always)]
-    pub fn of(x: &sprs::CsMatViewI<'a, f64, u32, usize>) -> Self {
-        let (starts, columns, values) = x.into_raw_storage();
-        Self { starts, columns, values }
-    }
-
-    #[inline(always)]
-    pub fn row(self, row: usize) -> (&'a [u32], &'a [f64]) {
-        // In a view of some rows, the starts still count from the whole matrix's first value.
-        let range = self.starts[row] - self.starts[0]..self.starts[row + 1] - self.starts[0];
-        (&self.columns[range.clone()], &self.values[range])
+#[inline(always)]
+fn widen<F: Real>(row: ArrayView1<F>, out: &mut [f64]) {
+    match row.as_slice() {
+        Some(row) => out.iter_mut().zip(row).for_each(|(out, value)| *out = value.wide()),
+        None => visit(row, |j, value| out[j] = value),
     }
 }
 

@@ -1,19 +1,20 @@
 //! A few groups of eight rows, and the two products with them.
 
-use super::{LANES, Lanes, Shape, prefetch};
+use super::{LANES, Lanes, Shape, copy, prefetch};
 use crate::Matrix;
-use crate::matrix::SparseRows;
 use crate::scratch::Scratch;
+use crate::sparse_rows::SparseRows;
 use fearless_simd::{f64x8, prelude::*};
 use gd_core::Batch;
 
 /// The most groups in a block. Their chains of operations overlap in the processor.
 pub(super) const GROUPS: usize = 4;
-const MOST_ROWS: usize = GROUPS * LANES;
+pub(super) const MOST_ROWS: usize = GROUPS * LANES;
 
-/// Rows in a block: few enough to stay in the nearest cache.
+/// Rows in a block: few enough to stay in the nearest cache, unless that would cut columns into crumbs.
 pub(super) fn size(shape: &Shape<'_>) -> usize {
-    LANES * (1600 / LANES / shape.matrix.values_per_row()).clamp(1, GROUPS)
+    let fitting = 1600 / LANES / shape.matrix.values_per_row();
+    if shape.matrix.is_by_columns() { MOST_ROWS } else { LANES * fitting.clamp(1, GROUPS) }
 }
 
 pub(super) struct Block<'a> {
@@ -30,7 +31,8 @@ enum Values<'a> {
     /// The matrix itself, and its width. A row's last vector runs into the next row, where it meets
     /// weights that are zero.
     InPlace(&'a [f64], usize),
-    /// Padded copies of the rows, for every other dense matrix and for the end of that one.
+    /// Padded copies of the rows: for every other dense matrix, for the end of that one, and for rows
+    /// that many outputs read, since copies are aligned.
     Copied(&'a [f64]),
     Sparse(SparseRows<'a>),
 }
@@ -38,7 +40,8 @@ enum Values<'a> {
 impl<'a> Block<'a> {
     /// The first `size` of `rows`.
     #[inline(always)]
-    pub fn new(
+    pub fn new<S: Simd>(
+        simd: S,
         shape: &'a Shape<'_>,
         rows: Batch<'a>,
         size: usize,
@@ -52,23 +55,16 @@ impl<'a> Block<'a> {
             _ => rows.row(len - 1),
         };
         let values = match &shape.matrix {
-            Matrix::Sparse(x) => Values::Sparse(SparseRows::of(x)),
+            Matrix::Sparse(x) => Values::Sparse(SparseRows::new(x, shape.offsets)),
             Matrix::F64(x)
                 if let Some(all) = x.to_slice()
                     && shape.offsets.is_empty()
+                    && shape.outputs < 4
                     && last * width + padded <= all.len() =>
             {
                 Values::InPlace(all, width)
             }
-            matrix => {
-                let copies = copies.take(len * padded);
-                for (i, copy) in copies.chunks_exact_mut(padded.max(1)).enumerate() {
-                    matrix.prefetch_row(rows.row((i + LANES).min(remaining - 1)));
-                    copy[padded - LANES..].fill(0.0);
-                    matrix.copy_row(rows.row(i), shape.offsets, &mut copy[..width]);
-                }
-                Values::Copied(copies)
-            }
+            _ => Values::Copied(copy::rows(simd, shape, rows, copies.take(len * padded))),
         };
         Self { rows, len, remaining, values }
     }
@@ -131,7 +127,7 @@ impl<'a> Block<'a> {
         if let Values::Sparse(x) = self.values {
             let mut dots = [0.0; LANES];
             for (dot, place) in dots.iter_mut().zip(group * LANES..self.len) {
-                *dot = sparse_dot(x.row(self.rows.row(place)), weights.as_flattened());
+                *dot = x.dot(self.rows.row(place), weights.as_flattened());
             }
             return f64x8::load_array(simd, dots);
         }
@@ -162,31 +158,41 @@ impl<'a> Block<'a> {
         if let Values::Sparse(x) = self.values {
             let gradient = gradient.as_flattened_mut();
             for (slope, place) in slopes.iter().zip(group * LANES..self.len) {
-                let (columns, values) = x.row(self.rows.row(place));
-                columns
-                    .iter()
-                    .zip(values)
-                    .for_each(|(&j, value)| gradient[j as usize] += slope * value);
+                x.visit(self.rows.row(place), |j, value| gradient[j] += slope * value);
             }
             return;
         }
         let rows = self.dense_rows(group, gradient.len());
-        // This loop reads from the cache alone, so it is the time to fetch the next block.
-        let mut next = rows.map(<[Lanes]>::as_ptr);
-        if let Values::InPlace(all, width) = self.values {
-            for (lane, next) in next.iter_mut().enumerate() {
-                let place = (self.len + group * LANES + lane).min(self.remaining - 1);
-                *next = all.as_ptr().wrapping_add(self.rows.row(place) * width).cast();
-            }
+        let Values::InPlace(all, width) = self.values else {
+            return add_rows(simd, rows, slopes, gradient, |_, _| ());
+        };
+        // These rows come from the cache, so it is the time to fetch the next block.
+        let mut next = [all.as_ptr(); LANES];
+        for (lane, next) in next.iter_mut().enumerate() {
+            let place = (self.len + group * LANES + lane).min(self.remaining - 1);
+            *next = next.wrapping_add(self.rows.row(place) * width);
         }
-        for (j, g) in gradient.iter_mut().enumerate() {
-            let mut sum = f64x8::load_array_ref(simd, g);
-            for lane in 0..LANES {
-                prefetch(next[lane].wrapping_add(j));
-                sum = f64x8::load_array_ref(simd, &rows[lane][j]).mul_add(slopes[lane], sum);
-            }
-            *g = *sum;
+        add_rows(simd, rows, slopes, gradient, |lane, j| {
+            prefetch(next[lane].wrapping_add(j * LANES))
+        });
+    }
+}
+
+#[inline(always)]
+fn add_rows<S: Simd>(
+    simd: S,
+    rows: [&[Lanes]; LANES],
+    &slopes: &Lanes,
+    gradient: &mut [Lanes],
+    meanwhile: impl Fn(usize, usize),
+) {
+    for (j, g) in gradient.iter_mut().enumerate() {
+        let mut sum = f64x8::load_array_ref(simd, g);
+        for lane in 0..LANES {
+            meanwhile(lane, j);
+            sum = f64x8::load_array_ref(simd, &rows[lane][j]).mul_add(slopes[lane], sum);
         }
+        *g = *sum;
     }
 }
 
@@ -194,24 +200,4 @@ impl<'a> Block<'a> {
 #[inline(always)]
 fn pair_sums<S: Simd>(a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
     a.unzip_low(b) + a.unzip_high(b)
-}
-
-/// Keeps four sums, so that each addition need not wait for the last.
-#[inline(always)]
-pub(super) fn sparse_dot<F: gd_core::Real>(
-    (columns, values): (&[u32], &[f64]),
-    weights: &[F],
-) -> f64 {
-    let ((column_blocks, column_rest), (value_blocks, value_rest)) =
-        (columns.as_chunks::<4>(), values.as_chunks::<4>());
-    let mut sums = [0.0; 4];
-    for (columns, values) in column_blocks.iter().zip(value_blocks) {
-        for i in 0..4 {
-            sums[i] += values[i] * weights[columns[i] as usize].wide();
-        }
-    }
-    for (&j, value) in column_rest.iter().zip(value_rest) {
-        sums[0] += value * weights[j as usize].wide();
-    }
-    (sums[0] + sums[1]) + (sums[2] + sums[3])
 }

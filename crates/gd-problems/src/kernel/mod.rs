@@ -2,6 +2,7 @@
 //! the gradient, while the block is still in the cache.
 
 mod block;
+mod copy;
 pub(crate) mod math;
 mod single_rows;
 
@@ -92,7 +93,7 @@ impl<'a> Shape<'a> {
         let margins = margins.take(GROUPS * self.outputs * LANES).as_chunks_mut().0;
         let (count, size) = (batch.count(self.matrix.rows()), block::size(self));
         for start in (0..count).step_by(size) {
-            let block = Block::new(self, batch.part(start..count), size, &mut copies);
+            let block = Block::new(simd, self, batch.part(start..count), size, &mut copies);
             for output in 0..self.outputs {
                 let (weights, intercept) =
                     weights[output * (self.vectors + 1)..].split_at(self.vectors);
@@ -175,8 +176,8 @@ pub(crate) fn margins(shape: &Shape<'_>, weights: &[f64], batch: Batch<'_>) -> A
         }));
     };
     let mut all = vec![0.0; count * outputs];
-    if count <= chunk {
-        fill((0, &mut all));
+    if count <= 2 * chunk {
+        all.chunks_mut(chunk * outputs).enumerate().for_each(fill);
     } else {
         all.par_chunks_mut(chunk * outputs).enumerate().for_each(fill);
     }

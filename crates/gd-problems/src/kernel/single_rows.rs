@@ -1,9 +1,8 @@
 //! Plain descent a row at a time, straight from the row to the weights.
 
-use super::block::sparse_dot;
 use super::{LANES, prefetch};
-use crate::matrix::SparseRows;
 use crate::scratch::Scratch;
+use crate::sparse_rows::SparseRows;
 use crate::{Linear, Matrix};
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use gd_core::{Plain, Real, RowSteps, Rule};
@@ -18,18 +17,20 @@ pub(crate) fn step_on_rows<F: Real>(problem: &Linear<'_>, factor: f64, steps: Ro
     let (matrix, targets, count) =
         (&shape.matrix, problem.targets(), rows.count(shape.matrix.rows()));
     let (intercept, weights) = weights.split_at_mut(shape.intercept.into());
+    let sparse =
+        if let Matrix::Sparse(x) = matrix { Some(SparseRows::new(x, shape.offsets)) } else { None };
     let mut scratch = Scratch::new();
-    let copy = scratch.take(weights.len());
+    let copy = scratch.take(if sparse.is_some() { 0 } else { weights.len() });
     dispatch!(Level::new(), simd => for i in 0..count {
         let (row, soon) = (rows.row(i), rows.row((i + AHEAD).min(count - 1)));
         matrix.prefetch_row(soon);
         prefetch(&targets[soon]);
-        if let Matrix::Sparse(x) = matrix {
-            prefetch(SparseRows::of(x).starts.as_ptr().wrapping_add(rows.row((i + 2 * AHEAD).min(count - 1))));
+        if let Some(x) = sparse {
+            prefetch(x.starts.as_ptr().wrapping_add(rows.row((i + 2 * AHEAD).min(count - 1))));
         }
 
-        let dot = if let Matrix::Sparse(x) = matrix {
-            sparse_dot(SparseRows::of(x).row(row), weights)
+        let dot = if let Some(x) = sparse {
+            x.dot(row, weights)
         } else {
             matrix.copy_row(row, shape.offsets, copy);
             dense_dot(simd, copy, weights)
@@ -46,11 +47,8 @@ pub(crate) fn step_on_rows<F: Real>(problem: &Linear<'_>, factor: f64, steps: Ro
         }
         intercept.iter_mut().for_each(|b| *b = Plain.at(0, F::of(rate))(*b, F::of(slope), &mut []));
         let update = Plain.at(0, F::of(slope * (rate / *shrinkage)));
-        if let Matrix::Sparse(x) = matrix {
-            let (columns, values) = SparseRows::of(x).row(row);
-            for (&j, &value) in columns.iter().zip(values) {
-                weights[j as usize] = update(weights[j as usize], F::of(value), &mut []);
-            }
+        if let Some(x) = sparse {
+            x.visit(row, |j, value| weights[j] = update(weights[j], F::of(value), &mut []));
         } else {
             for (w, &value) in weights.iter_mut().zip(&*copy) {
                 *w = update(*w, F::of(value), &mut []);

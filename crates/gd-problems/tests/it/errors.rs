@@ -84,7 +84,6 @@ fn row_weights_and_offsets() {
     }
     assert_names(case.on(&case.x).weighted(vec![0.0; 2]), "the sum of the row weights");
     assert_names(case.on(&case.x).centred(vec![0.0, f64::NAN]), "NaN");
-    assert_names(case.on(&case.sparse()).centred(vec![0.0; 2]), "a sparse matrix");
 }
 
 #[test]

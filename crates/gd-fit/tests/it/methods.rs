@@ -1,0 +1,69 @@
+//! Any method of `gd-core` in place of the default.
+
+use crate::{assert_optimal, cut, sparse};
+use gd_data::Generator;
+use gd_fit::gd_core::{Method, Stride};
+use gd_fit::ndarray::array;
+use gd_fit::{AnyMethod, Fit, Status};
+
+#[test]
+fn every_method_comes_close_in_raw_units_with_no_rate() {
+    let data = Generator::new(400, 4).correlation(0.9).noise(2.0).regression().unwrap();
+    let x = (&data.x + 10.0) * array![1e-3, 1.0, 1e3, 1e5];
+    for (fit, y) in [
+        (Fit::linear(), &data.y * 1e4),
+        (Fit::logistic(), cut(&data.y, 2)),
+        (Fit::logistic(), cut(&data.y, 3)),
+    ] {
+        let best = fit.run(&x, &y).unwrap().objective;
+        for method in AnyMethod::all() {
+            let fit = fit.clone().method(method);
+            let mut models = vec![fit.run(&x, &y)];
+            if method.stride() != Stride::Searched {
+                models.push(fit.clone().batch(1).epochs(20).run(&x, &y));
+                models.push(fit.batch(32).epochs(50).run(&sparse(&x), &y));
+            }
+            for model in models.into_iter().map(Result::unwrap) {
+                assert!(
+                    model.objective < 1.01 * best,
+                    "{}: {} against {best}",
+                    method.name(),
+                    model.objective
+                );
+                match model.status {
+                    Status::Converged => assert_optimal(&model, &x, &y, 1e-5),
+                    status => assert_eq!(status, Status::StepLimit, "{}", method.name()),
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_row_of_great_leverage_does_not_wreck_stochastic_descent() {
+    let mut data = Generator::new(2000, 3).regression().unwrap();
+    data.x.row_mut(77).mapv_inplace(|x| 1e4 * x);
+    let model = Fit::linear()
+        .method("plain".parse().unwrap())
+        .batch(1)
+        .epochs(20)
+        .run(&data.x, &data.y)
+        .unwrap();
+    assert!(model.objective < data.y.var(0.0) / 2.0, "{model}");
+}
+
+#[test]
+fn a_rule_does_not_call_separable_data_converged() {
+    let (x, y) = (
+        array![[0.0, 1.0], [1.0, 3.0], [2.0, 1.0], [3.0, 3.0], [1.0, 0.0], [3.0, 5.0]],
+        array![0.0, 0.0, 1.0, 1.0, 1.0, 0.0],
+    );
+    for method in AnyMethod::all() {
+        assert_eq!(
+            Fit::logistic().method(method).run(&x, &y).unwrap().status,
+            Status::Separable,
+            "{}",
+            method.name()
+        );
+    }
+}

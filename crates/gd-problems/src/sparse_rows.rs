@@ -1,0 +1,59 @@
+use gd_core::Real;
+
+/// The three arrays of a sparse matrix, with an offset to take from each column's stored values, or none.
+#[derive(Clone, Copy)]
+pub(crate) struct SparseRows<'a> {
+    pub starts: &'a [usize],
+    columns: &'a [u32],
+    values: &'a [f64],
+    offsets: &'a [f64],
+}
+
+impl<'a> SparseRows<'a> {
+    #[inline(always)]
+    pub fn new(x: &sprs::CsMatViewI<'a, f64, u32, usize>, offsets: &'a [f64]) -> Self {
+        let (starts, columns, values) = x.into_raw_storage();
+        Self { starts, columns, values, offsets }
+    }
+
+    /// The columns and values of `row`, as they are stored.
+    #[inline(always)]
+    pub fn row(self, row: usize) -> (&'a [u32], &'a [f64]) {
+        // In a view of some rows, the starts still count from the whole matrix's first value.
+        let range = self.starts[row] - self.starts[0]..self.starts[row + 1] - self.starts[0];
+        (&self.columns[range.clone()], &self.values[range])
+    }
+
+    #[inline(always)]
+    pub fn visit(self, row: usize, mut each: impl FnMut(usize, f64)) {
+        let (columns, values) = self.row(row);
+        let entries = columns.iter().zip(values).map(|(&j, &value)| (j as usize, value));
+        if self.offsets.is_empty() {
+            entries.for_each(|(j, value)| each(j, value));
+        } else {
+            entries.for_each(|(j, value)| each(j, value - self.offsets[j]));
+        }
+    }
+
+    #[inline(always)]
+    pub fn dot<F: Real>(self, row: usize, weights: &[F]) -> f64 {
+        // With four sums, each addition need not wait for the last.
+        let mut sums = [0.0; 4];
+        if !self.offsets.is_empty() {
+            self.visit(row, |j, value| sums[0] += value * weights[j].wide());
+            return sums[0];
+        }
+        let (columns, values) = self.row(row);
+        let ((columns, last_columns), (values, last_values)) =
+            (columns.as_chunks::<4>(), values.as_chunks::<4>());
+        for (columns, values) in columns.iter().zip(values) {
+            for i in 0..4 {
+                sums[i] += values[i] * weights[columns[i] as usize].wide();
+            }
+        }
+        for (&j, value) in last_columns.iter().zip(last_values) {
+            sums[0] += value * weights[j as usize].wide();
+        }
+        (sums[0] + sums[1]) + (sums[2] + sums[3])
+    }
+}
