@@ -114,9 +114,11 @@ impl Model<'_> {
     /// for the other weights finishes the job.
     fn minimize(&mut self) {
         let enough = 1e-5 * self.sweep();
-        for _ in 0..30 {
+        for round in 0..30 {
             // As much time goes to the sweeps as the solves would take.
-            if (0..20 + self.point.len() / 2).any(|_| self.sweep() <= enough) {
+            let settled = (0..20 + self.point.len() / 2).any(|_| self.sweep() <= enough);
+            // Sweeps that crawl can also look settled, so a solve that costs little is always made.
+            if settled && (round > 0 || self.point.len() > 200) {
                 return;
             }
             (0..10).any(|_| self.solve_for_nonzeros());
@@ -147,8 +149,8 @@ impl Model<'_> {
             .collect();
         let mut hessian = submatrix(self.hessian, &free);
         // Among dependent columns this sends the step far along the flat direction, until a weight is zero.
-        hessian.iter_mut().step_by(free.len() + 1).for_each(|entry| *entry *= 1.0 + 2e-8);
-        Cholesky::new(hessian).solve(&mut step);
+        hessian.iter_mut().step_by(free.len() + 1).for_each(|entry| *entry *= 1.0 + 1e-12);
+        Cholesky::resolving(hessian, 1e-13).solve(&mut step);
         let to_zero = |j: usize, step: f64| {
             if self.thresholds[j] > 0.0 && self.point[j] * step < 0.0 {
                 -self.point[j] / step

@@ -15,7 +15,11 @@ use faer::{Accum, Mat, MatMut, MatRef, Par};
 use gd_problems::Matrix;
 
 /// Of a curvature of 1, less than this left over after the earlier columns is not resolved.
-const RESOLVED: f64 = 1e-8;
+const RESOLVED: f64 = 1e-7;
+/// How far a flat direction seems to move the margins through the rounding of the factor: as it is first
+/// found, and after it has been refined against the rows.
+const FIRST_ERROR: f64 = 1e-9;
+const REFINED_ERROR: f64 = 3e-12;
 
 /// The Cholesky factor of a symmetric matrix that was first scaled to a diagonal of ones.
 pub(crate) struct Cholesky {
@@ -27,7 +31,12 @@ pub(crate) struct Cholesky {
 
 impl Cholesky {
     /// Takes the lower triangle, by columns.
-    pub fn new(mut factor: Vec<f64>) -> Self {
+    pub fn new(matrix: Vec<f64>) -> Self {
+        Self::resolving(matrix, RESOLVED)
+    }
+
+    /// The same, with pivots down to `least` counted as resolved.
+    pub fn resolving(mut factor: Vec<f64>, least: f64) -> Self {
         let (size, scale) = (factor.len().isqrt(), equilibrate(&mut factor));
         let mut matrix = MatMut::from_column_major_slice_mut(&mut factor, size, size);
         let mut memory =
@@ -37,7 +46,7 @@ impl Cholesky {
         let patch = LdltRegularization {
             dynamic_regularization_signs: Some(&signs),
             dynamic_regularization_delta: 4.0,
-            dynamic_regularization_epsilon: RESOLVED,
+            dynamic_regularization_epsilon: least,
         };
         // It fails only on NaN, which the first gradient reports.
         let _ = cholesky_in_place(
@@ -127,7 +136,7 @@ impl Flat {
                 .filter(|(_, (.., weight))| *weight > 0.0);
             (counted.map(|(row, _)| row.dot(&row)).sum::<f64>() / task.count() as f64).sqrt()
         };
-        self.0.is_empty() || moved(task.margins(&blend)) <= rounding(task, &blend)
+        self.0.is_empty() || moved(task.margins(&blend)) <= rounding(task, &blend, FIRST_ERROR)
     }
 
     /// The columns that take part in them.
@@ -155,14 +164,14 @@ impl Flat {
 }
 
 /// How far `direction` can seem to move the margins through the rounding of the data and of the factor.
-fn rounding(task: &Task<'_, '_>, direction: &[f64]) -> f64 {
+fn rounding(task: &Task<'_, '_>, direction: &[f64], error: f64) -> f64 {
     let precision =
         if matches!(task.matrix(), Matrix::F32(_)) { f32::EPSILON.into() } else { f64::EPSILON };
     let offsets = Vec::from_iter(task.columns.offsets());
     let parts = direction
         .iter()
         .zip(offsets.iter().cycle())
-        .map(|(entry, offset)| entry * (1e-12 + precision * (1.0 + offset)));
+        .map(|(entry, offset)| entry * (error + precision * (1.0 + offset)));
     parts.map(|part| part * part).sum::<f64>().sqrt()
 }
 
@@ -173,7 +182,7 @@ pub(crate) fn resolve(curvatures: &Curvatures<'_, '_>, first: Cholesky) -> (Basi
     if first.is_resolved() || (task.l2 == 0.0 && suspects.moves_no_margin(task)) {
         return (first.into_basis(), suspects);
     }
-    // Nearly dependent columns. Factoring the Hessian again, in the basis so far, finds eight more
+    // Nearly dependent columns. Factoring the Hessian again, in the basis so far, finds seven more
     // digits each time (as CholeskyQR2 does).
     let all = |size: usize| Vec::from_iter(0..size);
     let (mut basis, mut flat) = (first.directions(&all(task.dimension())), Flat::default());
@@ -181,7 +190,8 @@ pub(crate) fn resolve(curvatures: &Curvatures<'_, '_>, first: Cholesky) -> (Basi
     for _ in 0..4 {
         let (hessian, size) = (curvatures.hessian_in(basis.as_ref()), basis.ncols());
         let is_curved = |&k: &usize| {
-            hessian[k * size + k].sqrt() > rounding(task, basis.col_as_slice(k)) * typical
+            hessian[k * size + k].sqrt()
+                > rounding(task, basis.col_as_slice(k), REFINED_ERROR) * typical
         };
         let (kept, lost): (Vec<usize>, Vec<usize>) = (0..size).partition(is_curved);
         let pick =
