@@ -40,25 +40,25 @@ pub struct Arguments {
     /// The column to predict; for .npy, a second file or a column's number
     #[arg(long, value_name = "COLUMN")]
     target: Option<String>,
-    /// The columns to predict it from [default: all but identifiers, free text and the mostly missing]
+    /// The columns to predict it from [default: all that are usable]
     #[arg(long, value_delimiter = ',', value_name = "COLUMNS")]
     features: Option<Vec<String>>,
     /// The column of row weights; for .npy and libsvm, a file
     #[arg(long, value_name = "COLUMN")]
     weights: Option<String>,
-    /// The kind of model [default: logistic for a target of text or of two values, else linear]
-    #[arg(long, ignore_case = true)]
+    /// linear or logistic [default: logistic for text or two values]
+    #[arg(long, ignore_case = true, hide_possible_values = true)]
     model: Option<Kind>,
     /// Fit a model through the origin
     #[arg(long)]
     no_intercept: bool,
-    /// The weight of the L1 penalty, which sets some coefficients to exactly 0
+    /// The L1 penalty, which sets some coefficients to 0
     #[arg(long, default_value_t = 0.0, allow_hyphen_values = true, value_name = "WEIGHT")]
     l1: f64,
-    /// The weight of the L2 penalty
+    /// The L2 penalty
     #[arg(long, default_value_t = 0.0, allow_hyphen_values = true, value_name = "WEIGHT")]
     l2: f64,
-    /// Choose the penalty's strength by cross-validation; --l1 and --l2 then give only the mix [default mix: L2]
+    /// Cross-validate an L2 penalty, or the mix that --l1 and --l2 give
     #[arg(long, value_name = "FOLDS")]
     cv: Option<usize>,
     /// How to descend [default: lbfgs; with --batch or --epochs, plain]
@@ -67,25 +67,25 @@ pub struct Arguments {
     /// The rows in each step of a rule [default: all]
     #[arg(long, value_name = "ROWS")]
     batch: Option<usize>,
-    /// The most passes that a rule makes over the rows [default: 10 to 1000, by their number]
+    /// The most passes that a rule makes [default: 10 to 1000]
     #[arg(long, value_name = "N")]
     epochs: Option<u64>,
     /// The seed of the batches and the folds
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u64,
-    /// The most threads to use; the result does not depend on them [default: one for each core]
+    /// The most threads to use [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZero<usize>>,
     /// Also score the model on this file
     #[arg(long, value_name = "FILE")]
     test: Option<PathBuf>,
-    /// The target of --test, if it is a file of its own or a column of another name
+    /// The target of --test, if it is a file or has another name
     #[arg(long, requires = "test", value_name = "COLUMN")]
     test_target: Option<String>,
     /// Write the model as JSON, for `descend predict`
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
-    /// Draw the loss curve, and predictions against the truth, as .png, .svg or .gif
+    /// Draw the loss and the predictions as .png, .svg or .gif
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
     /// Print one JSON object
