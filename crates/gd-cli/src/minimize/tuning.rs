@@ -9,9 +9,17 @@ const TRIAL_WORK: u64 = 1_000_000;
 /// How a trial went, best first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Score {
-    Arrived { steps: u64 },
-    FellShort { loss: f64 },
-    Diverged { rate: f64 },
+    /// A rate that is unstable at the start may arrive, but by a wild path.
+    Arrived {
+        is_wild: bool,
+        steps: u64,
+    },
+    FellShort {
+        loss: f64,
+    },
+    Diverged {
+        rate: f64,
+    },
 }
 
 impl Task<'_> {
@@ -33,7 +41,7 @@ impl Task<'_> {
 
     fn best(&self, plan: Plan, rates: &[f64]) -> Result<(Score, Plan), Error> {
         let mut limit = (TRIAL_WORK / self.formula.size() as u64).max(50).min(self.steps);
-        let mut best = None;
+        let (mut best, stable) = (None, self.stable_at_start(plan.method));
         for &rate in rates {
             let plan = Plan { rate: Some(rate), ..plan };
             let mut run =
@@ -43,12 +51,13 @@ impl Task<'_> {
                 has_arrived = self.goal().is_some_and(|goal| is_on(&run.weights(), goal));
             }
             let Outcome { status, steps, loss, .. } = run.stop();
+            let is_wild = stable.is_some_and(|stable| rate > stable);
             let score = match status {
                 Status::Diverged => Score::Diverged { rate },
-                _ if has_arrived => Score::Arrived { steps },
+                _ if has_arrived => Score::Arrived { is_wild, steps },
                 _ => Score::FellShort { loss },
             };
-            limit = if has_arrived { steps } else { limit };
+            limit = if has_arrived && !is_wild { steps } else { limit };
             best = best.filter(|&(least, _)| least <= score).or(Some((score, plan)));
         }
         best.ok_or(Error::NoRate)
@@ -60,17 +69,19 @@ impl Task<'_> {
             .filter(|bottom| matches!(bottom.shape, Shape::Minimum | Shape::Saddle | Shape::Slope))
     }
 
+    fn stable_at_start(&self, method: AnyMethod) -> Option<f64> {
+        method.stable_rate(Curvature::at(self.formula, self.start.clone()).ok()?.largest)
+    }
+
     /// The rates worth a trial, to two digits.
     fn rates(&self, method: AnyMethod) -> Vec<f64> {
         let ways = self.goal().into_iter().flat_map(|goal| goal.point.iter().zip(&self.start));
         let way = ways.map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
         let way = if way > 0.0 { way } else { 1.0 };
 
-        let stable = |curvature: Option<Curvature>| method.stable_rate(curvature?.largest);
-        let at_goal = stable(self.goal().and_then(|goal| goal.curvature));
-        let at_start = stable(Curvature::at(self.formula, self.start.clone()).ok());
+        let at_goal = self.goal().and_then(|goal| method.stable_rate(goal.curvature?.largest));
         let tops = if method.stable_rate(1.0).is_some() {
-            [at_start, at_goal, Some(way / self.first_slope)]
+            [self.stable_at_start(method), at_goal, Some(way / self.first_slope)]
         } else {
             // An adaptive rule's rate is the length of its step, until its ε of 1e-8 outweighs the gradient.
             [Some(way * (1.0 + 1e-8 / self.first_slope)), (way > 100.0).then_some(1.0), None]

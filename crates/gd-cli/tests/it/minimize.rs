@@ -40,6 +40,7 @@ fn the_default_converges_at_any_scale() {
         ("x^2 + 1e-12*(y-1)^2", "1,0", &[0.0, 1.0]),
         ("(x-1e6)^2 + (y-2e-6)^2 + (x*y-2)^2", "1,1", &[1e6, 2e-6]),
         ("x^4", "1000", &[0.0]),
+        ("abs(y) + (x-1)^2", "3,0", &[1.0, 0.0]),
         ("x^4 + y^2 + 1", "1.3,2", &[0.0, 0.0]),
         ("(x+y)^2", "1,2", &[-0.5, 0.5]),
         ("x^2 + 2*x*y + y^2", "1,2", &[-0.5, 0.5]),
@@ -76,6 +77,7 @@ fn only_a_minimum_is_called_converged() {
         ("(x - 2*y)^2 + exp(-x - y)", "1,0", "stalled", "plateau"),
         ("ln(x)", "1", "stalled", "corner"),
         ("-x", "0", "diverged", "unbounded"),
+        ("y^4 - 3*x", "1e95,0", "diverged", "unbounded"),
         ("-exp(x)", "0", "diverged", "unbounded"),
     ] {
         let ran = minimize(formula, &format!("--start {start} --json"));

@@ -1,5 +1,5 @@
-use super::probe::{End, Probe, unit};
-use crate::linear_algebra::{add_scaled, irregular, norm};
+use super::probe::{End, Probe, length};
+use crate::linear_algebra::{add_scaled, norm};
 use crate::*;
 use ndarray::Array1;
 
@@ -7,6 +7,8 @@ use ndarray::Array1;
 const STEPS: u64 = 500;
 /// The most axes that are walked along.
 const AXES: usize = 16;
+/// How far from flat ground descent begins again.
+const KICK: f64 = 1e-3;
 
 /// Where the ground below a point leads, and what kind of place that is.
 ///
@@ -103,8 +105,7 @@ fn descend<F: Real, O: Objective<F> + ?Sized>(
     objective::check_point(problem.objective, &start)?;
     let mut point = Point::at(start);
     problem.evaluate(&mut point);
-    let rate =
-        Some(1e-6 * unit(&point.weights) / norm(&point.gradient)).filter(|rate| rate.is_normal());
+    let rate = Some(1e-6 / length(&point.gradient, &point.weights)).filter(|rate| rate.is_normal());
     let Settings { l1, l2, bounds, .. } = problem.settings.clone();
     let descent = Descent::new(problem.objective, Lbfgs::default());
     let descent = descent.settings(Settings { rate, l1, l2, bounds, ..Settings::default() });
@@ -120,23 +121,21 @@ fn shape_of_level_ground<F: Real, O: Objective<F> + ?Sized>(
     let (dimension, travelled) = (weights.len(), (&found.point - &found.start).to_vec());
     let ran_away = norm(&travelled) > 1e6 * (1.0 + norm(&found.start.to_vec()));
     let axis = |i| (0..dimension).map(|j| F::of(f64::from(i == j))).collect();
-    let askew = [2, 5].map(|index| irregular(dimension, index));
+    let askew = [2, 5].map(|index| probe.askew(index));
     let others =
         askew.iter().chain([gradient, &travelled]).filter(|way| dimension > 1 && norm(way) > 0.0);
     let lines = (0..dimension).step_by(dimension.div_ceil(AXES)).map(axis).chain(others.cloned());
 
     let doubt = F::epsilon().wide().powf(0.4);
-    // In one dimension the walks see everything, and at a bound the loss may well curve down.
-    let bends_down = |curvature: Option<Curvature>| {
-        let counts = dimension > 1 && !probe.problem.settings.has_corners();
-        counts && curvature.is_some_and(|c| c.smallest < -doubt * c.largest.abs())
-    };
+    let bends_down = |curvature: Curvature| curvature.smallest < -doubt * curvature.largest.abs();
     let (mut doubtful, mut is_enclosed) = (None, false);
+    // Points from which descent might find a way down that no line follows.
+    let mut kicks = Vec::new();
     for line in lines {
         let walks = [1.0, -1.0].map(|sign| probe.walk(&line, sign));
         let ends = walks.each_ref().map(|walk| walk.end);
         // Far enough out on a plateau, the way back looks level too.
-        let came_down = ran_away || (line == travelled && norm(&line) > 1e-2 * probe.unit);
+        let came_down = ran_away || (line == travelled && length(&line, weights) > 1e-2);
         is_enclosed |= ends != [End::Open; 2];
         if let Some(walk) = walks.iter().find(|walk| walk.steepened) {
             return (Shape::Saddle, walk.lower.clone());
@@ -146,31 +145,38 @@ fn shape_of_level_ground<F: Real, O: Objective<F> + ?Sized>(
             doubtful = Some(Shape::Plateau);
         } else if ends == [End::Open; 2] {
             // A level floor may turn into a ridge further on, as that of x²y does.
-            for distance in [2.0, -2.0].map(|times| times * norm(weights).max(1.0)) {
+            for distance in [2.0, -2.0].map(|times| times * norm(weights).clamp(1.0, 1e3)) {
                 let mut far = probe.towards(&line, distance).weights;
-                if bends_down(Curvature::of(probe.problem, &far, Batch::All)) {
-                    add_scaled(&mut far, 1e-2 * probe.unit, &askew[0]);
-                    return (Shape::Saddle, Some(far));
+                if Curvature::of(probe.problem, &far, Batch::All).is_some_and(bends_down) {
+                    add_scaled(&mut far, 1e-2, &askew[0]);
+                    kicks.push(far);
                 }
             }
         }
     }
-
-    // A way down that no line follows is found by descending again after a kick.
-    let is_flat = curvature.is_some_and(|c| c.smallest <= doubt * c.largest);
-    let mut kicks = askew.iter().flat_map(|way| [1e-3, -1e-3].map(|size| (way, size * probe.unit)));
-    let escape = |(way, size): (&Vec<F>, f64)| {
-        let found = descend(probe.problem, probe.towards(way, size).weights).ok()?;
-        let travelled = norm(&(&found.point - &found.start).to_vec());
-        let mut end = Point::at(found.point.to_vec());
-        probe.problem.evaluate(&mut end);
-        let is_lower = travelled > 10.0 * size.abs() && probe.height(&end) < 0.0;
-        (is_lower || found.status == Status::Diverged).then(|| found.start.to_vec())
-    };
-    let way_down =
-        if dimension > 1 && is_flat && doubtful.is_none() { kicks.find_map(escape) } else { None };
-    if way_down.is_some() || bends_down(curvature) {
-        return (Shape::Saddle, way_down);
+    // In one dimension the walks have seen everything.
+    if dimension > 1 && curvature.is_some_and(|c| c.smallest <= doubt * c.largest) {
+        kicks.extend(
+            askew.iter().flat_map(|way| [KICK, -KICK].map(|size| probe.towards(way, size).weights)),
+        );
     }
-    (doubtful.unwrap_or(if is_enclosed { Shape::Minimum } else { Shape::Plateau }), None)
+
+    // A negative curvature alone proves nothing: finite differences also give one across a kink.
+    let is_bent = curvature.is_some_and(bends_down);
+    let leads_down = |kick: &Vec<F>| {
+        descend(probe.problem, kick.clone()).is_ok_and(|found| {
+            let is_far = length(&(&found.point - &found.start).to_vec(), weights) > 10.0 * KICK;
+            let mut end = Point::at(found.point.to_vec());
+            probe.problem.evaluate(&mut end);
+            found.status == Status::Diverged || ((is_far || is_bent) && probe.height(&end) < 0.0)
+        })
+    };
+    match doubtful {
+        Some(shape) if !is_bent => (shape, None),
+        _ => match kicks.into_iter().find(leads_down) {
+            Some(kick) => (Shape::Saddle, Some(kick)),
+            None if is_enclosed => (doubtful.unwrap_or(Shape::Minimum), None),
+            None => (Shape::Plateau, None),
+        },
+    }
 }

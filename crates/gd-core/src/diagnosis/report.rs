@@ -4,7 +4,8 @@ use crate::{AnyMethod, Curvature, GradientCheck, Method, Rounded, Schedule, Stri
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-/// Why a run failed or crawled, from [`Descent::diagnose`](crate::Descent::diagnose). It prints as a few sentences.
+/// Why a run failed or crawled, from [`Descent::diagnose`](crate::Descent::diagnose). It prints as a
+/// few sentences.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Diagnosis {
