@@ -17,12 +17,12 @@ pub(crate) fn path(
     seed: u64,
 ) -> Result<Vec<Trial>, Error> {
     let (l1, l2) = if task.is_penalised() { (task.l1, task.l2) } else { (0.0, 1.0) };
-    let splits: Vec<_> = gd_data::k_fold(task.count(), folds, seed)?.collect();
+
     let mut fits = vec![start.to_vec(); folds];
     let mut trials: Vec<Trial> = vec![];
     for strength in strengths(Task { l1, l2, ..task }, start) {
         let (l1, l2, mut loss) = (strength * l1, strength * l2, 0.0);
-        for (split, weights) in splits.iter().zip(&mut fits) {
+        for (split, weights) in gd_data::k_fold(task.count(), folds, seed)?.zip(&mut fits) {
             let training = Task { rows: Batch::List(&split.train), l1, l2, ..task };
             *weights =
                 Solver::new(training, AnyMethod::Lbfgs(Lbfgs::default()), std::mem::take(weights))

@@ -38,6 +38,13 @@ pub enum Error {
     Format { path: PathBuf, cause: serde_json::Error },
 }
 
+impl Error {
+    /// Why a result computed from `x` is not finite. The matrix is searched only now that one has shown.
+    pub(crate) fn not_finite(x: gd_problems::Matrix<'_>) -> Self {
+        x.check_finite().map_or_else(Self::from, |()| Self::Overflow)
+    }
+}
+
 impl From<gd_core::Error> for Error {
     fn from(error: gd_core::Error) -> Self {
         Self::Input(error.into())

@@ -2,7 +2,7 @@ use crate::by_rule::{self, Plan};
 use crate::columns::Columns;
 use crate::solve::{Solution, Solver};
 use crate::task::{LITTLE_WORK, Log, Task};
-use crate::{Error, Model, Status, classes, cross_validation, notes};
+use crate::{Error, Model, Status, cross_validation, notes, targets};
 use gd_core::{AnyMethod, Batch, FormatVersion, Lbfgs, Method, Stride};
 use gd_problems::{Column, Linear, Loss, Matrix};
 use ndarray::{Array1, Array2, s};
@@ -136,7 +136,8 @@ impl<'a> Fit<'a> {
 
     fn run_on(&self, x: Matrix<'_>, y: Column<'_>) -> Result<Model, Error> {
         self.check(x)?;
-        let (classes, y) = if self.classify { classes::encode(y)? } else { (vec![], y) };
+        let (classes, y) =
+            if self.classify { targets::encode(&y)? } else { (vec![], y[..].into()) };
         let loss = Model::loss_for(&classes);
         let found = loss.outputs().saturating_mul(x.columns());
         if found > MOST_COEFFICIENTS {
@@ -153,10 +154,9 @@ impl<'a> Fit<'a> {
         let large = (x.rows() * x.values_per_row()) as f64 > LITTLE_WORK / 100.0;
         let fitted =
             if large { rayon::scope(|_| self.fit(data, classes)) } else { self.fit(data, classes) };
-        // The matrix is searched for a bad value only once one has shown.
         match fitted {
             Err(Error::Input(gd_problems::Error::Input(gd_core::Error::NotFinite(_)))) => {
-                Err(x.check_finite().map_or_else(Error::from, |()| Error::Overflow))
+                Err(Error::not_finite(x))
             }
             fitted => fitted,
         }
@@ -166,6 +166,8 @@ impl<'a> Fit<'a> {
         use gd_core::Error;
         Error::if_negative("the L1 weight", self.l1)?;
         Error::if_negative("the L2 weight", self.l2)?;
+        let folds = self.folds.unwrap_or(2);
+        Error::unless(folds <= 1000, "the number of folds", "at most 1,000", folds as f64)?;
         Error::unless_positive("the batch size", self.plan.batch.unwrap_or(1) as f64)?;
         Error::unless_positive("the number of epochs", self.plan.epochs.unwrap_or(1) as f64)?;
         Error::unless_length(
@@ -256,16 +258,14 @@ impl<'a> Fit<'a> {
 
 /// The standard weights of the best model that ignores the columns, and the rarest class's share of the rows.
 fn without_features(task: &Task<'_, '_>, classes: &[f64]) -> Result<(Vec<f64>, f64), Error> {
-    let (targets, row_weights) =
-        (ndarray::aview1(task.data.targets()), task.data.row_weights().map(ndarray::aview1));
-    let total = row_weights.map_or(targets.len() as f64, |weights| weights.sum());
-    let mean = row_weights.map_or_else(|| targets.sum(), |weights| weights.dot(&targets)) / total;
+    let mean = targets::mean(task.data);
     let (intercepts, shares) = match task.data.loss_kind() {
         Loss::Squared => (vec![mean], vec![1.0]),
         Loss::Logistic => (vec![(mean / (1.0 - mean)).ln()], vec![mean, 1.0 - mean]),
         Loss::Softmax(_) => {
             let mut shares = Array1::<f64>::zeros(classes.len());
-            task.targets().for_each(|(_, class, weight)| shares[class as usize] += weight / total);
+            task.targets().for_each(|(_, class, weight)| shares[class as usize] += weight);
+            shares /= shares.sum();
             ((shares.ln() - shares.ln().sum() / classes.len() as f64).to_vec(), shares.to_vec())
         }
     };

@@ -1,7 +1,7 @@
-use crate::{Error, classes};
+use crate::Error;
 use atomic_write_file::AtomicWriteFile;
 use gd_core::FormatVersion;
-use gd_problems::{Column, Linear, Loss, Matrix};
+use gd_problems::Loss;
 use ndarray::{Array1, Array2, Axis, concatenate};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::io::Write;
@@ -30,26 +30,6 @@ pub struct Trial {
     pub l2: f64,
     /// The mean loss on the rows that were held out.
     pub loss: f64,
-}
-
-/// How well a model predicts some targets.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(untagged)]
-pub enum Quality {
-    /// Of a linear model.
-    Regression {
-        /// The share of the targets' variance that is explained; NaN if they have none.
-        r_squared: f64,
-        /// The root of the mean squared residual.
-        rmse: f64,
-    },
-    /// Of a classifier.
-    Classification {
-        /// The mean cross-entropy.
-        log_loss: f64,
-        /// The share of rows whose most likely class is the right one.
-        accuracy: f64,
-    },
 }
 
 /// A fitted model. It prints as a table of coefficients.
@@ -84,10 +64,10 @@ pub struct Model {
 }
 
 /// A model's file: the model's own fields and, beside them, whatever was saved with it.
-#[derive(Serialize, Deserialize)]
-struct Saved<M, E> {
+#[derive(Deserialize)]
+struct Saved<E> {
     #[serde(flatten)]
-    model: M,
+    model: Model,
     #[serde(flatten)]
     extra: E,
 }
@@ -106,107 +86,9 @@ impl Model {
         Self::loss_for(&self.classes)
     }
 
-    /// The value, or the most likely label, for each row of `x`.
-    ///
-    /// # Errors
-    /// If `x` has another number of columns than the model, or a value that is not finite.
-    pub fn predict<'x>(&self, x: impl Into<Matrix<'x>>) -> Result<Array1<f64>, Error> {
-        let margins = self.margins(x.into())?;
-        Ok(margins.map_axis(Axis(1), |row| match self.loss() {
-            Loss::Squared => row[0],
-            Loss::Logistic => self.classes[usize::from(row[0] > 0.0)],
-            Loss::Softmax(count) => {
-                self.classes[(1..count)
-                    .fold(0, |best, class| if row[class] > row[best] { class } else { best })]
-            }
-        }))
-    }
-
-    /// The probability of each of the [`classes`](Self::classes) (across) for each row of `x`.
-    ///
-    /// # Errors
-    /// As [`predict`](Self::predict), and if the model is linear.
-    pub fn probabilities<'x>(&self, x: impl Into<Matrix<'x>>) -> Result<Array2<f64>, Error> {
-        let margins = self.margins(x.into())?;
-        let mut chances = match self.loss() {
-            Loss::Squared => return Err(Error::NotAClassifier),
-            Loss::Logistic => concatenate![Axis(1), -&margins, margins],
-            Loss::Softmax(_) => margins,
-        };
-        self.loss().predict(&mut chances);
-        Ok(chances)
-    }
-
-    /// How well the model predicts `y` from `x`.
-    ///
-    /// # Errors
-    /// As [`predict`](Self::predict), and if `y` has another length or a label that the model lacks.
-    pub fn quality<'x, 'y>(
-        &self,
-        x: impl Into<Matrix<'x>>,
-        y: impl Into<Column<'y>>,
-    ) -> Result<Quality, Error> {
-        self.measure(x.into(), &y.into(), None)
-    }
-
-    /// The [`quality`](Self::quality) when each row counts as often as its weight says.
-    ///
-    /// # Errors
-    /// As [`quality`](Self::quality), and if a weight is negative.
-    pub fn weighted_quality<'x, 'y, 'w>(
-        &self,
-        x: impl Into<Matrix<'x>>,
-        y: impl Into<Column<'y>>,
-        weights: impl Into<Column<'w>>,
-    ) -> Result<Quality, Error> {
-        self.measure(x.into(), &y.into(), Some(&weights.into()))
-    }
-
-    fn measure(&self, x: Matrix<'_>, y: &[f64], weights: Option<&[f64]>) -> Result<Quality, Error> {
-        let predictions = self.predict(x)?;
-        let targets = if self.classes.is_empty() {
-            y.into()
-        } else {
-            Column::from(classes::indices(&self.classes, y)?)
-        };
-        let mut data = Linear::unscanned(self.loss(), x.view(), &targets[..])?;
-        if let Some(weights) = weights {
-            data = data.weighted(weights)?;
-        }
-        let weight = |i: usize| weights.map_or(1.0, |weights| weights[i]);
-        let total: f64 = (0..y.len()).map(weight).sum();
-        let mean = |of: &dyn Fn(usize) -> f64| {
-            (0..y.len()).map(|i| weight(i) * of(i)).sum::<f64>() / total
-        };
-        Ok(if self.classes.is_empty() {
-            let (centre, error) = (mean(&|i| y[i]), mean(&|i| (y[i] - predictions[i]).powi(2)));
-            let variance = mean(&|i| (y[i] - centre).powi(2));
-            Quality::Regression {
-                r_squared: if variance > 0.0 { 1.0 - error / variance } else { f64::NAN },
-                rmse: error.sqrt(),
-            }
-        } else {
-            let log_loss =
-                data.evaluate(&Vec::from_iter(self.weights()?), gd_core::Batch::All, None);
-            Quality::Classification {
-                log_loss,
-                accuracy: mean(&|i| f64::from(predictions[i] == y[i])),
-            }
-        })
-    }
-
-    fn margins(&self, x: Matrix<'_>) -> Result<Array2<f64>, Error> {
-        let margins = x.margins(&self.weights()?)?;
-        if margins.iter().all(|z| z.is_finite()) {
-            Ok(margins)
-        } else {
-            Err(x.check_finite().map_or_else(Error::from, |()| Error::Overflow))
-        }
-    }
-
     /// Each intercept followed by its coefficients. The fields are public and come from files, so
     /// their shapes are checked here.
-    fn weights(&self) -> Result<Array2<f64>, gd_core::Error> {
+    pub(crate) fn weights(&self) -> Result<Array2<f64>, gd_core::Error> {
         let outputs = self.loss().outputs();
         gd_core::Error::unless_length(
             "the model's list of intercepts",
@@ -229,23 +111,19 @@ impl Model {
     /// Writes the model as JSON. An earlier file stays whole unless the new one is complete.
     ///
     /// # Errors
-    /// If the file cannot be written.
+    /// If the path is not that of a regular file, or cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        self.save_with(path, &())
-    }
-
-    /// Saves the model, and the fields of the struct `extra` beside its own.
-    ///
-    /// # Errors
-    /// If the file cannot be written.
-    pub fn save_with(&self, path: impl AsRef<Path>, extra: &impl Serialize) -> Result<(), Error> {
+        let path = path.as_ref();
         let write = || {
-            let json = serde_json::to_vec_pretty(&Saved { model: self, extra })?;
-            let mut file = AtomicWriteFile::open(&path)?;
-            file.write_all(&json)?;
+            if path.exists() && !path.is_file() {
+                return Err(std::io::Error::other("not a regular file"));
+            }
+            // It is the file behind a link that is replaced, not the link.
+            let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
+            file.write_all(&serde_json::to_vec_pretty(self)?)?;
             file.commit()
         };
-        write().map_err(|cause| Error::File { path: path.as_ref().into(), cause })
+        write().map_err(|cause| Error::File { path: path.into(), cause })
     }
 
     /// Opens a saved model.
@@ -256,7 +134,7 @@ impl Model {
         Self::load_with(path).map(|(model, ())| model)
     }
 
-    /// Opens a model and what was [saved with it](Self::save_with).
+    /// Opens a model, and the fields of `E` that stand beside its own in the file.
     ///
     /// # Errors
     /// As [`load`](Self::load), and if the extra fields are not there.
@@ -264,7 +142,7 @@ impl Model {
         let path = path.as_ref();
         let json = std::fs::read(path).map_err(|cause| Error::File { path: path.into(), cause })?;
         let parse = || {
-            let Saved::<Self, E> { model, extra } = serde_json::from_slice(&json)?;
+            let Saved::<E> { model, extra } = serde_json::from_slice(&json)?;
             model.weights().map_err(serde::de::Error::custom)?;
             Ok((model, extra))
         };

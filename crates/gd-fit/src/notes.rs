@@ -22,7 +22,7 @@ pub(crate) fn on(task: &Task<'_, '_>, solution: &Solution, names: &[String]) -> 
     match solution.status {
         Status::Converged => {}
         Status::Separable => {
-            let extent = if solution.objective < SEPARATED { "" } else { " in part" };
+            let extent = if solution.objective < SEPARATED && matches!(solution.culprits, Culprits::Each(_)) { " wholly, and at least in part" } else if solution.objective < SEPARATED { "" } else { " in part" };
             let culprits = match &solution.culprits {
                 Culprits::Unknown => "a combination of columns".to_owned(),
                 Culprits::Each(columns) | Culprits::Together(columns) if columns.len() == 1 => format!("column {}", list(columns)),

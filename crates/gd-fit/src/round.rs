@@ -86,7 +86,8 @@ impl Goal {
             lowest = if slope < slopes[lowest] { steps } else { lowest };
 
             let tolerance = self.tolerance + 8.0 * rounding;
-            let arrived = slope <= tolerance;
+            // No loss is below 0, so residuals that are all rounding are the optimum too.
+            let arrived = slope <= tolerance || 8.0 * rounding >= 1.0;
             let floor = if task.is_linear() { POLISHED / 100.0 + rounding / 2.0 } else { POLISHED };
             let finished = arrived && (!self.polish || slope <= floor || steps >= lowest + 3);
             let pace = (slopes[steps / 2] / slopes[lowest]).ln() / (steps - steps / 2) as f64;

@@ -102,7 +102,7 @@ impl<'t, 'a> Solver<'t, 'a> {
         if self.whole || task.l1 == 0.0 || task.is_sparse() || task.dimension() < task.count() {
             return self.in_rounds();
         }
-        working_set::solve(task, self.solution.weights, &|task, start, is_last| {
+        working_set::solve(task, self.solution.weights, |task, start, is_last| {
             let solver = Solver::new(task, method, start);
             let rough = if is_last { rough } else { Some(1e-3) };
             Solver { rough, whole: solver.may_use_hessian(), ..solver }.in_rounds()
@@ -200,7 +200,11 @@ impl<'t, 'a> Solver<'t, 'a> {
     }
 
     fn may_use_hessian(&self) -> bool {
-        self.task.dimension() <= WHITENED
+        // With hundreds of classes even a small Hessian can cost more than it could ever save.
+        let affordable = self.whole
+            || self.hessian_work() < (500.0 * self.task.pass_work()).max(100.0 * LITTLE_WORK);
+        affordable
+            && self.task.dimension() <= WHITENED
             && (self.task.l1 == 0.0 || matches!(self.method, AnyMethod::Lbfgs(_)))
     }
 

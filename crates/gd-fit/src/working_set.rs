@@ -13,7 +13,7 @@ const JOINING: usize = 100;
 pub(crate) fn solve(
     task: Task<'_, '_>,
     mut weights: Vec<f64>,
-    fit: &dyn Fn(Task<'_, '_>, Vec<f64>, bool) -> Result<Solution, Error>,
+    fit: impl Fn(Task<'_, '_>, Vec<f64>, bool) -> Result<Solution, Error>,
 ) -> Result<Solution, Error> {
     let (all, width) = (task.columns, task.columns.width());
     let coordinates = |place: usize| (place..task.dimension()).step_by(width);

@@ -6,8 +6,9 @@
 //! ```
 //! use gd_io::{Options, ndarray::array};
 //!
-//! # let folder = tempfile::tempdir()?;
-//! # std::env::set_current_dir(&folder)?;
+//! # let folder = std::env::temp_dir().join("gd-io-example");
+//! # std::fs::create_dir_all(&folder)?;
+//! # std::env::set_current_dir(folder)?;
 //! std::fs::write("cars.csv", "mpg;weight;origin\n18,5;3504;usa\n24;2372;japan\n27;2130;japan\n")?;
 //! let options = Options { target: Some("mpg".into()), ..Options::default() };
 //! let data = gd_io::read("cars.csv", &options)?;

@@ -8,9 +8,8 @@
 //! let zig_zag = (0..50).map(|t| [-2.0 * (-0.96f64).powi(t), -4.0 * 0.902f64.powi(t)]);
 //! let plot = Plot::new("x₁", "x₂").contours(valley).with(Mark::steps(zig_zag).name("η = 0.049"));
 //!
-//! # let folder = tempfile::tempdir()?;
-//! # let folder = folder.path();
-//! Figure::new([plot]).title("A narrow valley").save(folder.join("valley.gif"))?;
+//! # std::env::set_current_dir(std::env::temp_dir())?;
+//! Figure::new([plot]).title("A narrow valley").save("valley.gif")?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!

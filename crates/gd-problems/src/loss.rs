@@ -1,8 +1,8 @@
 //! Each loss and its slope, on eight rows at a time.
 
-use crate::kernel::Lanes;
 use crate::kernel::math::{exp_of_negative, ln_1p};
-use fearless_simd::{f64x8, prelude::*};
+use crate::kernel::{LANES, Lanes};
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use serde::{Deserialize, Serialize};
 
 /// How a row's margin z = intercept + x·w is compared with its target y.
@@ -71,6 +71,22 @@ impl Loss {
                 ln_1p(others + (own - 1.0)) - own_margin
             }
         }
+    }
+
+    /// The loss of each row of `margins`, given its target or the index of its class.
+    pub fn of_rows(self, margins: &ndarray::ArrayRef2<f64>, targets: &[f64]) -> Vec<f64> {
+        let rows = margins.nrows().min(targets.len());
+        let (mut losses, mut group) =
+            (Vec::with_capacity(rows + LANES), vec![[0.0; LANES]; margins.ncols()]);
+        dispatch!(Level::new(), simd => for first in (0..rows).step_by(LANES) {
+            let row = |lane: usize| (first + lane).min(rows - 1);
+            for (output, lanes) in group.iter_mut().enumerate() {
+                *lanes = std::array::from_fn(|lane| margins[[row(lane), output]]);
+            }
+            losses.extend(*self.apply(simd, &mut group, f64x8::from_fn(simd, |lane| targets[row(lane)])));
+        });
+        losses.truncate(rows);
+        losses
     }
 
     /// The prediction for each row of `margins`, in place: the margin itself, the probability of class

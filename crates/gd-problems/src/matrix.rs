@@ -44,6 +44,18 @@ impl Matrix<'_> {
         }
     }
 
+    /// Some of the rows.
+    ///
+    /// # Panics
+    /// If the range goes past the last row, or a sparse matrix is stored by columns.
+    pub fn slice(&self, rows: std::ops::Range<usize>) -> Matrix<'_> {
+        match self {
+            Self::F64(x) => Matrix::F64(x.slice(ndarray::s![rows, ..])),
+            Self::F32(x) => Matrix::F32(x.slice(ndarray::s![rows, ..])),
+            Self::Sparse(x) => Matrix::Sparse(x.slice_outer(rows)),
+        }
+    }
+
     fn shape(&self) -> (usize, usize) {
         match self {
             Self::F64(x) => x.dim(),
@@ -148,7 +160,11 @@ impl Matrix<'_> {
         found
     }
 
-    pub(crate) fn check_layout(&self) -> Result<(), Error> {
+    /// Checks that the rows can be read one by one.
+    ///
+    /// # Errors
+    /// If a sparse matrix is stored by columns.
+    pub fn check_layout(&self) -> Result<(), Error> {
         if matches!(self, Self::Sparse(x) if x.is_csc()) { Err(Error::NotByRows) } else { Ok(()) }
     }
 

@@ -2,6 +2,7 @@
 
 mod command;
 mod fit;
+mod manual;
 mod minimize;
 
 use std::path::Path;
