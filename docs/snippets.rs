@@ -1,0 +1,14 @@
+//! Runs the manual's Rust snippets as tests. `gd-cli`'s tests run its shell commands, and
+//! `.ci/install-check` runs the example in each crate's README.
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+mod readme {}
+
+#[cfg(doctest)]
+#[doc = include_str!("fitting.md")]
+mod fitting {}
+
+#[cfg(doctest)]
+#[doc = include_str!("methods.md")]
+mod methods {}
