@@ -3,8 +3,9 @@
 from typing import Any
 
 import numpy as np
-from request import Array, Request, Work
 from scipy.sparse import csr_matrix
+
+from request import Array, Request, Work
 
 MOST_STEPS = 100_000
 # The last data set in liblinear's own format, which takes seconds to make.
@@ -25,7 +26,9 @@ def sgd_epoch(request: Request) -> Work:
 
     x, y = request.load()
     rate, l2 = request.job["rate"], request.job["l2"]
-    model = SGDClassifier("log_loss", alpha=l2, learning_rate="constant", eta0=rate, max_iter=1, tol=None, random_state=0)
+    model = SGDClassifier(
+        "log_loss", alpha=l2, learning_rate="constant", eta0=rate, max_iter=1, tol=None, random_state=0
+    )
     return lambda: _weights(model.fit(x, y))
 
 

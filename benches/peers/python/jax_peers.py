@@ -6,17 +6,18 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
+
 from numpy_peer import answer, loss_and_slopes
 from request import Request, Work, some_weights
 
 
 def gradient(request: Request) -> Work:
-    loss, by_columns = request.job["loss"], request.method == "by-columns"
-    x, y = request.load("F" if by_columns else "C")
-    arguments = jax.device_put((some_weights(x.shape[1]), x.T if by_columns else x, y))
+    loss = request.job["loss"]
+    x, y = request.load()
+    arguments = jax.device_put((some_weights(x.shape[1]), x, y))
 
     def by_hand(w: Any, x: Any, y: Any) -> Any:
-        return answer(jnp, loss, w, x.T if by_columns else x, y)
+        return answer(jnp, loss, w, x, y)
 
     def autodiff(w: Any, x: Any, y: Any) -> Any:
         value, slope = jax.value_and_grad(lambda w: loss_and_slopes(jnp, loss, x @ w[1:] + w[0], y)[0])(w)

@@ -4,6 +4,7 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
+
 from request import Request, Work, some_weights
 
 

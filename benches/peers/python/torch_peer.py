@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+
 from request import Request, Work
 
 torch.set_default_dtype(torch.float64)

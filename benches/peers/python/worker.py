@@ -7,10 +7,17 @@ import time
 import warnings
 
 import numpy as np
+
 from request import Request
 
 # A module is imported when it is first needed, since a worker that was too slow has to start again.
-MODULES = {"JAX": "jax_peers", "optax": "jax_peers", "torch": "torch_peer", "matplotlib": "figures", "NumPy": "numpy_peer"}
+MODULES = {
+    "JAX": "jax_peers",
+    "optax": "jax_peers",
+    "torch": "torch_peer",
+    "matplotlib": "figures",
+    "NumPy": "numpy_peer",
+}
 
 
 def serve() -> None:

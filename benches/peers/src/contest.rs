@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, fs, thread, time::Duration};
 
 /// A solver is given up once a run takes this many times as long as the fastest peer's, and over a second.
-const PATIENCE: f64 = 4.0;
+const PATIENCE: f64 = 3.0;
 /// The seconds after which any request is given up.
 const LONGEST: f64 = 120.0;
 
@@ -121,15 +121,25 @@ impl Referee {
                 Some(_) => Search::NeverArrived,
             })
         };
-        for decade in 1..=10 {
-            let tolerance = 10f64.powi(-decade);
-            let search = attempt(tolerance)?;
-            if !matches!(search, Search::NeverArrived) {
-                let looser = search.seconds().map(|_| attempt(3.0 * tolerance)).transpose()?;
-                return Ok(looser.filter(|looser| looser.seconds().is_some()).unwrap_or(search));
+        // The walk starts where most solvers arrive, and goes by decades.
+        let mut decade = 3;
+        let mut found = attempt(1e-3)?;
+        while matches!(found, Search::NeverArrived) && decade < 10 {
+            decade += 1;
+            found = attempt(10f64.powi(-decade))?;
+        }
+        let looser = if decade == 3 {
+            vec![3e-3, 1e-2, 3e-2, 1e-1]
+        } else {
+            vec![3.0 * 10f64.powi(-decade)]
+        };
+        for tolerance in looser {
+            match found.seconds().map(|_| attempt(tolerance)).transpose()? {
+                Some(search @ Search::Found { .. }) => found = search,
+                _ => break,
             }
         }
-        Ok(Search::NeverArrived)
+        Ok(found)
     }
 
     /// Times at least three runs after a warm-up, and as many more as fit into a moment.

@@ -126,7 +126,7 @@ pub fn markdown(rows: &[Row], blas: &str) -> Result<String> {
     )?;
     writeln!(
         text,
-        "\"Plain reads\" is our time over that of summing the matrix. NumPy ran on {blas}."
+        "\"Plain reads\" is our time over that of summing the matrix's values. NumPy ran on {blas}."
     )?;
     Ok(text)
 }

@@ -61,7 +61,8 @@ pub struct Task {
     pub name: String,
     pub job: Job,
     pub data: Option<Recipe>,
-    /// Each is a peer's name and one of its solvers. For a fit, the first also finds the optimum.
+    /// Each is a peer's name and one of its solvers. For a fit, the first also finds the optimum, and
+    /// the earlier a quick one comes, the sooner the slow ones are given up.
     pub solvers: &'static [&'static str],
     /// How many times faster than the fastest peer we mean to be.
     pub target: f64,
@@ -76,23 +77,23 @@ pub const MEAN_TARGET: (&str, f64) = ("logistic-", 5.0);
 
 const LOGISTIC: &[&str] = &[
     "scikit-learn newton-cholesky",
+    "glum lbfgs",
+    "glum irls-ls",
     "scikit-learn lbfgs",
     "scikit-learn newton-cg",
     "scikit-learn sag",
     "scikit-learn saga",
-    "glum irls-ls",
-    "glum lbfgs",
     "liblinear primal",
     "linfa lbfgs",
 ];
 // linfa takes no sparse matrices, and the others' Newton solvers would need a 20 GB Hessian.
 const SPARSE_LOGISTIC: &[&str] = &[
+    "glum lbfgs",
     "liblinear primal",
     "scikit-learn newton-cg",
     "scikit-learn lbfgs",
     "scikit-learn sag",
     "scikit-learn saga",
-    "glum lbfgs",
 ];
 const RIDGE: &[&str] = &[
     "scikit-learn cholesky",
@@ -119,8 +120,8 @@ const SOFTMAX: &[&str] = &[
     "scikit-learn saga",
     "linfa lbfgs",
 ];
-const GRADIENT: &[&str] =
-    &["NumPy by-rows", "NumPy by-columns", "JAX autodiff", "JAX by-rows", "JAX by-columns"];
+// JAX is several times slower on a matrix stored by columns.
+const GRADIENT: &[&str] = &["NumPy by-rows", "NumPy by-columns", "JAX autodiff", "JAX by-hand"];
 
 pub fn all() -> Vec<Task> {
     use {Columns::*, Job::*, Loss::*};
