@@ -51,7 +51,7 @@ fn plain(loss: Loss, x: &Array2<f64>, y: &Array1<f64>, w: &Array2<f64>) -> (f64,
         }
         return (value, x.t().dot(&slopes));
     }
-    let z = x.dot(&w.slice(s![0, 1..])) + w[[0, 0]];
+    let z: Array1<f64> = x.dot(&w.slice(s![0, 1..])) + w[[0, 0]];
     let (value, slopes) = if loss == Loss::Logistic {
         (z.mapv(|z| z.exp().ln_1p()).sum() - y.dot(&z), 1.0 / (1.0 + (-z).exp()) - y)
     } else {
