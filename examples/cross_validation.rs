@@ -1,6 +1,6 @@
 //! Picks the rate η and the momentum μ for 50 steps by the loss on rows that were held out.
 
-use gd_core::{Descent, Momentum, Objective};
+use gd_core::{Descent, Momentum, Objective, Status};
 use gd_data::{Generated, Generator, k_fold};
 use gd_problems::Linear;
 
@@ -13,6 +13,9 @@ fn held_out_loss(data: &Generated, rate: f64, mu: f64) -> anyhow::Result<f64> {
         let training = Linear::least_squares(&x, &y)?;
         let descent = Descent::new(&training, Momentum { mu }).rate(rate).steps(50);
         let found = descent.minimize(training.zeros())?;
+        if found.status == Status::Diverged {
+            return Ok(f64::INFINITY);
+        }
 
         let (x, y) = split.test_rows(&data.x, &data.y)?;
         total += Linear::least_squares(&x, &y)?.loss(&found.point.to_vec());
