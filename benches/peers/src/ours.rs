@@ -4,7 +4,7 @@ use crate::tasks::Job;
 use crate::worker::{Request, Work};
 use anyhow::{Context, Result};
 use gd_benches::{Bowl, Data, some_weights};
-use gd_core::{Adam, Batch, Descent, Lbfgs, Momentum, Objective, Plain, Stepper};
+use gd_core::{Adam, Batch, Descent, Lbfgs, Momentum, Objective, Plain, Sampler, Stepper};
 use gd_data::Shuffled;
 use gd_io::{Dataset, Features, Options};
 use gd_plot::{Figure, Format, Plot};
@@ -45,15 +45,16 @@ pub fn prepare<'a>(request: &'a Request, data: Option<&'a Data>) -> Result<Work<
                 Ok(descent.batches(Shuffled::new(1, 0)).minimize(problem.zeros())?.point.to_vec())
             })
         }
+        // The peers compute no loss, so the passes in which we do, at the start and the end, are left out.
         Job::AdamEpoch { rate, batch } => {
-            let problem = data?.problem(loss);
+            let problem = &*Box::leak(Box::new(data?.problem(loss)));
+            let batches = Shuffled::new(batch, 0);
+            let epoch = batches.steps_per_epoch(problem.targets().len());
+            let descent = Descent::new(problem, Adam::default()).rate(rate).steps(u64::MAX);
+            let mut run = descent.batches(batches).start(problem.zeros())?;
             Box::new(move || {
-                let descent = Descent::new(&problem, Adam::default()).rate(rate).epochs(1);
-                Ok(descent
-                    .batches(Shuffled::new(batch, 0))
-                    .minimize(problem.zeros())?
-                    .point
-                    .to_vec())
+                run.advance(epoch);
+                Ok(run.weights().to_vec())
             })
         }
         Job::Steps { dimension, steps, rate, mu } => {

@@ -34,7 +34,10 @@ pub(crate) fn dot<F: Real>(a: &[F], b: &[F]) -> f64 {
                     lanes[i] += a[i].wide() * b[i].wide();
                 }
             }
-            rest + lanes.iter().sum::<f64>()
+            for half in [16, 8, 4, 2, 1] {
+                (0..half).for_each(|i| lanes[i] += lanes[i + half]);
+            }
+            rest + lanes[0]
         },
     )
 }

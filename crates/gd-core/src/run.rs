@@ -28,11 +28,13 @@ const PREFETCH: usize = 8;
 pub struct Run<'a, F: Real, O: ?Sized, M: Method, S = FullBatch> {
     objective: &'a O,
     now: Checkpoint<F, M, S>,
+    /// The step at which the point was last evaluated on all rows.
+    evaluated: Option<u64>,
 }
 
 impl<'a, F: Real, O: Objective<F> + ?Sized, M: Method, S: Sampler> Run<'a, F, O, M, S> {
     pub(crate) fn new(objective: &'a O, now: Checkpoint<F, M, S>) -> Self {
-        Self { objective, now }
+        Self { objective, evaluated: (now.steps == 0).then_some(0), now }
     }
 
     /// Takes one step. Returns `false`, having taken none, if the run is over.
@@ -220,7 +222,7 @@ impl<'a, F: Real, O: Objective<F> + ?Sized, M: Method, S: Sampler> Run<'a, F, O,
 
     /// Brings the point's loss and gradient up to date, and returns the gradient's norm.
     fn refresh(&mut self) -> f64 {
-        if !self.searches() {
+        if !self.searches() && self.evaluated.replace(self.now.steps) != Some(self.now.steps) {
             let Checkpoint { settings, point, shrinkage, .. } = &mut self.now;
             shrink(self.objective, &mut point.weights, std::mem::replace(shrinkage, 1.0));
             Problem { objective: self.objective, settings }.evaluate(point);

@@ -44,6 +44,24 @@ impl<'t, 'a> Rebased<'t, 'a> {
             .collect()
     }
 
+    /// The most that the last objective can be above the optimum, given that no curvature is below L2's.
+    pub fn gap_bound(&self) -> Option<f64> {
+        let task = Some(self.task).filter(|task| task.l1 == 0.0 && task.l2 > 0.0)?;
+        let least_curvature = |i| {
+            Some(if task.columns.column_of(i).is_some() {
+                task.ridge(i) * self.basis.scale_of(i)?.powi(2)
+            } else {
+                0.1
+            })
+        };
+        self.smooth_gradient
+            .borrow()
+            .iter()
+            .enumerate()
+            .map(|(i, g)| Some(g * g / least_curvature(i)? / 2.0))
+            .sum()
+    }
+
     fn evaluate(&self, rows: Batch<'_>, v: &[f64], out: &mut [f64]) -> f64 {
         let mut gradient = vec![0.0; self.origin.len()];
         let loss = self.task.on(rows).evaluate(&self.weights(v), Some(&mut gradient));

@@ -11,6 +11,11 @@ use gd_core::{AnyMethod, Descent, Method};
 /// Where passes are cheap a fit goes on to this slope, so that small coefficients have their digits too.
 const POLISHED: f64 = 1e-12;
 
+/// With L2 and no whitening, a fit has also arrived at the slope `PROVABLE`, which as a rule puts the
+/// objective within a relative 10⁻⁸ of its optimum, if L2 proves that it is within `PROVEN`.
+const PROVABLE: f64 = 1e-4;
+const PROVEN: f64 = 1e-6;
+
 /// What a round descends in.
 pub(crate) enum Geometry {
     Scaled(Basis),
@@ -37,6 +42,8 @@ pub(crate) struct Round {
     pub objective: f64,
     pub steps: usize,
     pub arrived: bool,
+    /// Whether L2 proves it, so that it does not depend on the basis still being a good one.
+    pub proven: bool,
     pub stalled: bool,
     pub first_slope: f64,
     /// How the round moved the weights, and how Newton's method would move them next.
@@ -87,7 +94,10 @@ impl Goal {
 
             let tolerance = self.tolerance + 8.0 * rounding;
             // No loss is below 0, so residuals that are all rounding are the optimum too.
-            let arrived = slope <= tolerance || 8.0 * rounding >= 1.0;
+            let exact = 8.0 * rounding >= 1.0;
+            let proven =
+                slope <= PROVABLE && objective.gap_bound().is_some_and(|gap| gap <= PROVEN * loss);
+            let arrived = slope <= tolerance || exact || proven;
             let floor = if task.is_linear() { POLISHED / 100.0 + rounding / 2.0 } else { POLISHED };
             let finished = arrived && (!self.polish || slope <= floor || steps >= lowest + 3);
             let pace = (slopes[steps / 2] / slopes[lowest]).ln() / (steps - steps / 2) as f64;
@@ -109,6 +119,7 @@ impl Goal {
                     objective: loss,
                     steps,
                     arrived,
+                    proven,
                     stalled: !done,
                     first_slope: slopes[0],
                     change,

@@ -85,7 +85,7 @@ impl<'t, 'a> Solver<'t, 'a> {
         let (task, rows) = (self.task, self.task.count() / 8);
         let informative = rows as f64 * rarest_share >= 10.0 * task.dimension() as f64;
         let one_step_away = task.is_linear() && self.sample_size >= 4 * rows;
-        if informative && task.pass_work() > LITTLE_WORK / 8.0 && !one_step_away {
+        if informative && !self.is_cheap() && !one_step_away {
             // Coming closer to the sample's optimum than chance has put it to the real one gains nothing.
             let chance = 0.3 * (task.dimension() as f64 / rows as f64).sqrt();
             let rows = sample(task.rows, task.matrix(), rows);
@@ -138,7 +138,7 @@ impl<'t, 'a> Solver<'t, 'a> {
     /// The verdict after a round whose curvature was measured on `watched`. If there is none yet, it
     /// prepares for the next round.
     fn judge(&mut self, round: &Round, watched: Task<'_, '_>) -> Option<Status> {
-        if self.rough.is_some() && round.arrived {
+        if round.arrived && (self.rough.is_some() || (round.proven && !self.is_cheap())) {
             return Some(Status::Converged);
         }
         let moves = |change, limit| moves_by(&watched, &round.weights, change, limit);
@@ -197,6 +197,10 @@ impl<'t, 'a> Solver<'t, 'a> {
             return true;
         }
         self.solution.culprits.are_known() && (round.arrived || round.stalled)
+    }
+
+    fn is_cheap(&self) -> bool {
+        self.task.pass_work() < LITTLE_WORK / 8.0
     }
 
     fn may_use_hessian(&self) -> bool {
@@ -268,7 +272,7 @@ impl<'t, 'a> Solver<'t, 'a> {
             30.0 * 2f64.powi(round as i32)
         };
         let exact = self.sample_size >= task.count() / 2;
-        let cheap = task.pass_work() < LITTLE_WORK / 8.0 || (self.whole && exact && renewal > 5.0);
+        let cheap = self.is_cheap() || (self.whole && exact && renewal > 5.0);
         Goal {
             tolerance: self.rough.unwrap_or(tolerance),
             polish: (cheap || (self.suspicious && self.whole)) && self.rough.is_none(),

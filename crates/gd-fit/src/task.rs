@@ -102,6 +102,12 @@ impl<'a> Task<'_, 'a> {
 
     /// Every row's margins, a column for each output.
     pub fn margins(&self, weights: &[f64]) -> Array2<f64> {
+        let (first, width) = (self.columns.intercept, self.columns.width());
+        if first == 1 && weights.chunks(width).all(|output| output[1..].iter().all(|&w| w == 0.0)) {
+            return Array2::from_shape_fn((self.count(), self.columns.outputs), |(_, output)| {
+                weights[output * width]
+            });
+        }
         self.note_read();
         self.data.margins(&self.columns.to_raw(weights, true), self.rows)
     }

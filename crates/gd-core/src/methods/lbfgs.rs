@@ -11,8 +11,14 @@ use std::collections::VecDeque;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Lbfgs {
-    /// How many steps it remembers, from 1 to 1,000.
+    /// How many steps it remembers, from 1 to 1,000. More than two for each weight add nothing and are not kept.
     pub memory: usize,
+}
+
+impl Lbfgs {
+    fn pairs(&self, dimension: usize) -> usize {
+        self.memory.min(2 * dimension)
+    }
 }
 
 impl Default for Lbfgs {
@@ -97,7 +103,7 @@ impl Method for Lbfgs {
             self.memory as f64,
         )?;
         let zeros = || vec![F::zero(); dimension];
-        let pairs = (0..self.memory)
+        let pairs = (0..self.pairs(dimension))
             .map(|_| Pair { s: zeros(), y: zeros(), rho: 0.0, alpha: 0.0 })
             .collect();
         Ok(History { search: Search::new(dimension), pairs, known: 0, gamma: None })
@@ -105,8 +111,8 @@ impl Method for Lbfgs {
 
     fn fits<F: Real>(&self, history: &History<F>, dimension: usize) -> bool {
         history.search.fits(dimension)
-            && history.pairs.len() == self.memory
-            && history.known <= self.memory
+            && history.pairs.len() == self.pairs(dimension)
+            && history.known <= history.pairs.len()
             && history
                 .pairs
                 .iter()

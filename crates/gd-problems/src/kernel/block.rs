@@ -11,10 +11,30 @@ use gd_core::Batch;
 pub(super) const GROUPS: usize = 4;
 pub(super) const MOST_ROWS: usize = GROUPS * LANES;
 
-/// Rows in a block: few enough to stay in the nearest cache, unless that would cut columns into crumbs.
-pub(super) fn size(shape: &Shape<'_>) -> usize {
-    let fitting = 1600 / LANES / shape.matrix.values_per_row();
-    if shape.matrix.is_by_columns() { MOST_ROWS } else { LANES * fitting.clamp(1, GROUPS) }
+/// Values that fit well into the nearest cache, and how far ahead memory is fetched.
+const NEAR: usize = 1600;
+
+/// How the blocks of a matrix are read.
+pub(super) struct Plan<'a> {
+    /// Rows in a block: few enough to stay in the nearest cache, unless that would cut columns into crumbs.
+    pub size: usize,
+    /// The matrix, if its rows are read where they are. Rows that many outputs read are worth
+    /// copying, since copies are aligned.
+    in_place: Option<&'a [f64]>,
+    width: usize,
+    /// How many values ahead memory is fetched: whole blocks.
+    ahead: usize,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(shape: &Shape<'a>) -> Self {
+        let (width, fitting) =
+            (shape.matrix.columns(), NEAR / LANES / shape.matrix.values_per_row());
+        let size =
+            if shape.matrix.is_by_columns() { MOST_ROWS } else { LANES * fitting.clamp(1, GROUPS) };
+        let in_place = shape.in_place().filter(|_| shape.outputs < 4);
+        Self { size, in_place, width, ahead: width * size * (NEAR / (width * size).max(1)).max(1) }
+    }
 }
 
 pub(super) struct Block<'a> {
@@ -26,45 +46,54 @@ pub(super) struct Block<'a> {
     values: Values<'a>,
 }
 
+/// Dense rows are read in whole vectors. In the matrix itself a row's last vector runs into the next
+/// row, where it meets weights that are zero.
 #[derive(Clone, Copy)]
 enum Values<'a> {
-    /// The matrix itself, and its width. A row's last vector runs into the next row, where it meets
-    /// weights that are zero.
-    InPlace(&'a [f64], usize),
-    /// Padded copies of the rows: for every other dense matrix, for the end of that one, and for rows
-    /// that many outputs read, since copies are aligned.
-    Copied(&'a [f64]),
+    /// Whole groups of rows from the start of these values, this far apart: the matrix itself where
+    /// it can be read so, or else copies. With the distance to the values to fetch meanwhile.
+    Evenly {
+        values: &'a [f64],
+        stride: usize,
+        ahead: usize,
+    },
+    /// The matrix itself and its width, for a list of rows.
+    Listed(&'a [f64], usize),
     Sparse(SparseRows<'a>),
 }
 
 impl<'a> Block<'a> {
-    /// The first `size` of `rows`.
+    /// The first of `rows`.
     #[inline(always)]
     pub fn new<S: Simd>(
         simd: S,
         shape: &'a Shape<'_>,
         rows: Batch<'a>,
-        size: usize,
+        plan: &Plan<'a>,
         copies: &'a mut Scratch,
     ) -> Self {
         let remaining = rows.count(0);
-        let (len, width, padded) =
-            (size.min(remaining).min(MOST_ROWS), shape.matrix.columns(), shape.vectors * LANES);
-        let last = match rows {
-            Batch::List(list) => list[..len].iter().fold(0, |last, &row| row.max(last)),
-            _ => rows.row(len - 1),
-        };
-        let values = match &shape.matrix {
-            Matrix::Sparse(x) => Values::Sparse(SparseRows::new(x, shape.offsets)),
-            Matrix::F64(x)
-                if let Some(all) = x.to_slice()
-                    && shape.offsets.is_empty()
-                    && shape.outputs < 4
-                    && last * width + padded <= all.len() =>
+        let (len, width, padded) = (plan.size.min(remaining), plan.width, shape.vectors * LANES);
+        let reaches = |all: &[f64], row: usize| row * width + padded <= all.len();
+        let values = match (&shape.matrix, plan.in_place, rows) {
+            (Matrix::Sparse(x), ..) => Values::Sparse(SparseRows::new(x, shape.offsets)),
+            (_, Some(all), Batch::List(list))
+                if list[..len].iter().all(|&row| reaches(all, row)) =>
             {
-                Values::InPlace(all, width)
+                Values::Listed(all, width)
             }
-            _ => Values::Copied(copy::rows(simd, shape, rows, copies.take(len * padded))),
+            (_, Some(all), Batch::Span(first, _))
+                if reaches(all, first + len.next_multiple_of(LANES) - 1) =>
+            {
+                Values::Evenly { values: &all[first * width..], stride: width, ahead: plan.ahead }
+            }
+            _ => {
+                let (used, spare) = (len * padded, len.next_multiple_of(LANES) * padded);
+                let values = copies.take(spare);
+                copy::rows(simd, shape, rows, &mut values[..used]);
+                values[used..].fill(0.0);
+                Values::Evenly { values, stride: padded, ahead: 0 }
+            }
         };
         Self { rows, len, remaining, values }
     }
@@ -110,15 +139,35 @@ impl<'a> Block<'a> {
     fn dense_rows(&self, group: usize, vectors: usize) -> [&'a [Lanes]; LANES] {
         let mut rows = [&[][..]; LANES];
         for (lane, row) in rows.iter_mut().enumerate() {
-            let place = self.place(group, lane);
             let from = match self.values {
-                Values::InPlace(all, width) => &all[self.rows.row(place) * width..],
-                Values::Copied(copies) => &copies[place * vectors * LANES..],
+                Values::Evenly { values, stride, .. } => &values[(group * LANES + lane) * stride..],
+                Values::Listed(all, width) => {
+                    &all[self.rows.row(self.place(group, lane)) * width..]
+                }
                 Values::Sparse(_) => &[],
             };
             *row = &from.as_chunks().0[..vectors];
         }
         rows
+    }
+
+    /// Where the rows start that are fetched while a group is worked on, unless the block is a copy.
+    /// Each of the two products fetches half of them, which keeps the memory busy throughout.
+    #[inline(always)]
+    fn upcoming(&self, group: usize, first_lane: usize) -> Option<[*const f64; LANES / 2]> {
+        let mut starts = [std::ptr::null(); LANES / 2];
+        for (place, start) in (group * LANES + first_lane..).zip(&mut starts) {
+            *start = match self.values {
+                Values::Evenly { values, stride, ahead } if ahead > 0 => {
+                    values.as_ptr().wrapping_add(ahead + place * stride)
+                }
+                Values::Listed(all, width) => all.as_ptr().wrapping_add(
+                    self.rows.row((self.len + place).min(self.remaining - 1)) * width,
+                ),
+                _ => return None,
+            };
+        }
+        Some(starts)
     }
 
     /// The dot product of `weights` with each row of a group.
@@ -131,9 +180,10 @@ impl<'a> Block<'a> {
             }
             return f64x8::load_array(simd, dots);
         }
-        let rows = self.dense_rows(group, weights.len());
+        let (rows, upcoming) = (self.dense_rows(group, weights.len()), self.upcoming(group, 0));
         let mut sums = [f64x8::splat(simd, 0.0); LANES];
         for (j, w) in weights.iter().enumerate() {
+            fetch(upcoming, j);
             let w = f64x8::load_array_ref(simd, w);
             for (sum, row) in sums.iter_mut().zip(rows) {
                 *sum = f64x8::load_array_ref(simd, &row[j]).mul_add(w, *sum);
@@ -152,7 +202,7 @@ impl<'a> Block<'a> {
         &self,
         simd: S,
         group: usize,
-        slopes: &Lanes,
+        &slopes: &Lanes,
         gradient: &mut [Lanes],
     ) {
         if let Values::Sparse(x) = self.values {
@@ -162,37 +212,24 @@ impl<'a> Block<'a> {
             }
             return;
         }
-        let rows = self.dense_rows(group, gradient.len());
-        let Values::InPlace(all, width) = self.values else {
-            return add_rows(simd, rows, slopes, gradient, |_, _| ());
-        };
-        // These rows come from the cache, so it is the time to fetch the next block.
-        let mut next = [all.as_ptr(); LANES];
-        for (lane, next) in next.iter_mut().enumerate() {
-            let place = (self.len + group * LANES + lane).min(self.remaining - 1);
-            *next = next.wrapping_add(self.rows.row(place) * width);
+        let (rows, upcoming) =
+            (self.dense_rows(group, gradient.len()), self.upcoming(group, LANES / 2));
+        for (j, g) in gradient.iter_mut().enumerate() {
+            fetch(upcoming, j);
+            let mut sum = f64x8::load_array_ref(simd, g);
+            for (row, slope) in rows.into_iter().zip(slopes) {
+                sum = f64x8::load_array_ref(simd, &row[j]).mul_add(slope, sum);
+            }
+            *g = *sum;
         }
-        add_rows(simd, rows, slopes, gradient, |lane, j| {
-            prefetch(next[lane].wrapping_add(j * LANES))
-        });
     }
 }
 
+/// Fetches the j-th vector of each of these rows.
 #[inline(always)]
-fn add_rows<S: Simd>(
-    simd: S,
-    rows: [&[Lanes]; LANES],
-    &slopes: &Lanes,
-    gradient: &mut [Lanes],
-    meanwhile: impl Fn(usize, usize),
-) {
-    for (j, g) in gradient.iter_mut().enumerate() {
-        let mut sum = f64x8::load_array_ref(simd, g);
-        for lane in 0..LANES {
-            meanwhile(lane, j);
-            sum = f64x8::load_array_ref(simd, &rows[lane][j]).mul_add(slopes[lane], sum);
-        }
-        *g = *sum;
+fn fetch(starts: Option<[*const f64; LANES / 2]>, j: usize) {
+    if let Some(starts) = starts {
+        starts.into_iter().for_each(|start| prefetch(start.wrapping_add(j * LANES)));
     }
 }
 

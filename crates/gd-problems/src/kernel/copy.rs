@@ -9,12 +9,7 @@ use ndarray::ArrayView2;
 
 /// Fills `copies` with the first of `rows`, less the offsets.
 #[inline(always)]
-pub(super) fn rows<'c, S: Simd>(
-    simd: S,
-    shape: &Shape<'_>,
-    rows: Batch<'_>,
-    copies: &'c mut [f64],
-) -> &'c [f64] {
+pub(super) fn rows<S: Simd>(simd: S, shape: &Shape<'_>, rows: Batch<'_>, copies: &mut [f64]) {
     let (matrix, padded, remaining) =
         (&shape.matrix, (shape.vectors * LANES).max(1), rows.count(0));
     let is_run = remaining >= MOST_ROWS
@@ -35,7 +30,6 @@ pub(super) fn rows<'c, S: Simd>(
         copy[padded - LANES..].fill(0.0);
         matrix.copy_row(rows.row(i), shape.offsets, &mut copy[..matrix.columns()]);
     }
-    copies
 }
 
 /// Copies a whole block, from row `first` on, out of a matrix stored by columns, in squares of eight by

@@ -11,7 +11,7 @@ pub(crate) use single_rows::step_on_rows;
 use crate::chunks::CHUNK_WORK;
 use crate::scratch::Scratch;
 use crate::{Linear, Matrix, sum_over_rows};
-use block::{Block, GROUPS};
+use block::{Block, GROUPS, Plan};
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use gd_core::{Batch, Real};
 use ndarray::Array2;
@@ -47,6 +47,14 @@ pub(crate) struct Shape<'a> {
 impl<'a> Shape<'a> {
     pub fn new(matrix: Matrix<'a>, offsets: &'a [f64], intercept: bool, outputs: usize) -> Self {
         Self { matrix, offsets, intercept, outputs, vectors: matrix.columns().div_ceil(LANES) }
+    }
+
+    /// The matrix, row after row, if it can be read as it is.
+    fn in_place(&self) -> Option<&'a [f64]> {
+        match self.matrix {
+            Matrix::F64(x) if self.offsets.is_empty() => x.to_slice(),
+            _ => None,
+        }
     }
 
     fn padded_len(&self) -> usize {
@@ -91,9 +99,9 @@ impl<'a> Shape<'a> {
     ) {
         let (mut margins, mut copies) = (Scratch::new(), Scratch::new());
         let margins = margins.take(GROUPS * self.outputs * LANES).as_chunks_mut().0;
-        let (count, size) = (batch.count(self.matrix.rows()), block::size(self));
-        for start in (0..count).step_by(size) {
-            let block = Block::new(simd, self, batch.part(start..count), size, &mut copies);
+        let (count, plan) = (batch.count(self.matrix.rows()), Plan::new(self));
+        for start in (0..count).step_by(plan.size) {
+            let block = Block::new(simd, self, batch.part(start..count), &plan, &mut copies);
             for output in 0..self.outputs {
                 let (weights, intercept) =
                     weights[output * (self.vectors + 1)..].split_at(self.vectors);

@@ -19,6 +19,7 @@ pub(crate) fn step_on_rows<F: Real>(problem: &Linear<'_>, factor: f64, steps: Ro
     let (intercept, weights) = weights.split_at_mut(shape.intercept.into());
     let sparse =
         if let Matrix::Sparse(x) = matrix { Some(SparseRows::new(x, shape.offsets)) } else { None };
+    let in_place = shape.in_place();
     let mut scratch = Scratch::new();
     let copy = scratch.take(if sparse.is_some() { 0 } else { weights.len() });
     dispatch!(Level::new(), simd => for i in 0..count {
@@ -29,11 +30,17 @@ pub(crate) fn step_on_rows<F: Real>(problem: &Linear<'_>, factor: f64, steps: Ro
             prefetch(x.starts.as_ptr().wrapping_add(rows.row((i + 2 * AHEAD).min(count - 1))));
         }
 
-        let dot = if let Some(x) = sparse {
-            x.dot(row, weights)
-        } else {
-            matrix.copy_row(row, shape.offsets, copy);
-            dense_dot(simd, copy, weights)
+        let values = match in_place {
+            Some(all) => &all[row * weights.len()..][..weights.len()],
+            None if sparse.is_some() => &[],
+            None => {
+                matrix.copy_row(row, shape.offsets, copy);
+                &*copy
+            }
+        };
+        let dot = match sparse {
+            Some(x) => x.dot(row, weights),
+            None => dense_dot(simd, values, weights),
         };
         let mut margin = [[*shrinkage * dot + intercept.first().map_or(0.0, |b| b.wide()); LANES]];
         problem.loss_kind().apply(simd, &mut margin, f64x8::splat(simd, targets[row]));
@@ -50,7 +57,7 @@ pub(crate) fn step_on_rows<F: Real>(problem: &Linear<'_>, factor: f64, steps: Ro
         if let Some(x) = sparse {
             x.visit(row, |j, value| weights[j] = update(weights[j], F::of(value), &mut []));
         } else {
-            for (w, &value) in weights.iter_mut().zip(&*copy) {
+            for (w, &value) in weights.iter_mut().zip(values) {
                 *w = update(*w, F::of(value), &mut []);
             }
         }
