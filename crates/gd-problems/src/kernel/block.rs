@@ -22,7 +22,7 @@ pub(super) struct Plan<'a> {
     /// copying, since copies are aligned.
     in_place: Option<&'a [f64]>,
     width: usize,
-    /// How many values ahead memory is fetched: whole blocks.
+    /// How many rows ahead memory is fetched. Further ahead, it would leave the cache before it is used.
     ahead: usize,
 }
 
@@ -30,10 +30,21 @@ impl<'a> Plan<'a> {
     pub fn new(shape: &Shape<'a>) -> Self {
         let (width, fitting) =
             (shape.matrix.columns(), NEAR / LANES / shape.matrix.values_per_row());
-        let size =
-            if shape.matrix.is_by_columns() { MOST_ROWS } else { LANES * fitting.clamp(1, GROUPS) };
-        let in_place = shape.in_place().filter(|_| shape.outputs < 4);
-        Self { size, in_place, width, ahead: width * size * (NEAR / (width * size).max(1)).max(1) }
+        let many_outputs = shape.outputs >= 4;
+        let groups = if shape.matrix.is_by_columns() {
+            GROUPS
+        } else if many_outputs {
+            fitting
+        } else {
+            fitting / 2
+        };
+        let in_place = shape.in_place().filter(|_| !many_outputs);
+        Self {
+            size: LANES * groups.clamp(1, GROUPS),
+            in_place,
+            width,
+            ahead: LANES * fitting.clamp(1, 4 * GROUPS),
+        }
     }
 }
 
@@ -43,6 +54,8 @@ pub(super) struct Block<'a> {
     /// How many rows the block has, and how many there are with those to come.
     len: usize,
     remaining: usize,
+    /// As in the plan, but 0 for copies.
+    ahead: usize,
     values: Values<'a>,
 }
 
@@ -51,12 +64,8 @@ pub(super) struct Block<'a> {
 #[derive(Clone, Copy)]
 enum Values<'a> {
     /// Whole groups of rows from the start of these values, this far apart: the matrix itself where
-    /// it can be read so, or else copies. With the distance to the values to fetch meanwhile.
-    Evenly {
-        values: &'a [f64],
-        stride: usize,
-        ahead: usize,
-    },
+    /// it can be read so, or else copies.
+    Evenly(&'a [f64], usize),
     /// The matrix itself and its width, for a list of rows.
     Listed(&'a [f64], usize),
     Sparse(SparseRows<'a>),
@@ -75,6 +84,7 @@ impl<'a> Block<'a> {
         let remaining = rows.count(0);
         let (len, width, padded) = (plan.size.min(remaining), plan.width, shape.vectors * LANES);
         let reaches = |all: &[f64], row: usize| row * width + padded <= all.len();
+        let mut ahead = plan.ahead;
         let values = match (&shape.matrix, plan.in_place, rows) {
             (Matrix::Sparse(x), ..) => Values::Sparse(SparseRows::new(x, shape.offsets)),
             (_, Some(all), Batch::List(list))
@@ -85,17 +95,18 @@ impl<'a> Block<'a> {
             (_, Some(all), Batch::Span(first, _))
                 if reaches(all, first + len.next_multiple_of(LANES) - 1) =>
             {
-                Values::Evenly { values: &all[first * width..], stride: width, ahead: plan.ahead }
+                Values::Evenly(&all[first * width..], width)
             }
             _ => {
                 let (used, spare) = (len * padded, len.next_multiple_of(LANES) * padded);
                 let values = copies.take(spare);
                 copy::rows(simd, shape, rows, &mut values[..used]);
                 values[used..].fill(0.0);
-                Values::Evenly { values, stride: padded, ahead: 0 }
+                ahead = 0;
+                Values::Evenly(values, padded)
             }
         };
-        Self { rows, len, remaining, values }
+        Self { rows, len, remaining, ahead, values }
     }
 
     #[inline(always)]
@@ -140,7 +151,7 @@ impl<'a> Block<'a> {
         let mut rows = [&[][..]; LANES];
         for (lane, row) in rows.iter_mut().enumerate() {
             let from = match self.values {
-                Values::Evenly { values, stride, .. } => &values[(group * LANES + lane) * stride..],
+                Values::Evenly(values, stride) => &values[(group * LANES + lane) * stride..],
                 Values::Listed(all, width) => {
                     &all[self.rows.row(self.place(group, lane)) * width..]
                 }
@@ -151,23 +162,20 @@ impl<'a> Block<'a> {
         rows
     }
 
-    /// Where the rows start that are fetched while a group is worked on, unless the block is a copy.
-    /// Each of the two products fetches half of them, which keeps the memory busy throughout.
+    /// Where the rows start that are fetched while a group is worked on.
     #[inline(always)]
-    fn upcoming(&self, group: usize, first_lane: usize) -> Option<[*const f64; LANES / 2]> {
-        let mut starts = [std::ptr::null(); LANES / 2];
-        for (place, start) in (group * LANES + first_lane..).zip(&mut starts) {
+    fn upcoming(&self, group: usize) -> [*const f64; LANES] {
+        let mut starts = [std::ptr::null(); LANES];
+        for (place, start) in (self.ahead + group * LANES..).zip(&mut starts) {
             *start = match self.values {
-                Values::Evenly { values, stride, ahead } if ahead > 0 => {
-                    values.as_ptr().wrapping_add(ahead + place * stride)
+                Values::Evenly(values, stride) => values.as_ptr().wrapping_add(place * stride),
+                Values::Listed(all, width) => {
+                    all.as_ptr().wrapping_add(self.rows.row(place.min(self.remaining - 1)) * width)
                 }
-                Values::Listed(all, width) => all.as_ptr().wrapping_add(
-                    self.rows.row((self.len + place).min(self.remaining - 1)) * width,
-                ),
-                _ => return None,
+                Values::Sparse(_) => std::ptr::null(),
             };
         }
-        Some(starts)
+        starts
     }
 
     /// The dot product of `weights` with each row of a group.
@@ -180,10 +188,9 @@ impl<'a> Block<'a> {
             }
             return f64x8::load_array(simd, dots);
         }
-        let (rows, upcoming) = (self.dense_rows(group, weights.len()), self.upcoming(group, 0));
+        let rows = self.dense_rows(group, weights.len());
         let mut sums = [f64x8::splat(simd, 0.0); LANES];
         for (j, w) in weights.iter().enumerate() {
-            fetch(upcoming, j);
             let w = f64x8::load_array_ref(simd, w);
             for (sum, row) in sums.iter_mut().zip(rows) {
                 *sum = f64x8::load_array_ref(simd, &row[j]).mul_add(w, *sum);
@@ -212,24 +219,18 @@ impl<'a> Block<'a> {
             }
             return;
         }
-        let (rows, upcoming) =
-            (self.dense_rows(group, gradient.len()), self.upcoming(group, LANES / 2));
+        let (rows, upcoming) = (self.dense_rows(group, gradient.len()), self.upcoming(group));
         for (j, g) in gradient.iter_mut().enumerate() {
-            fetch(upcoming, j);
+            // These rows come from the cache, so it is the time to fetch those to come.
+            if self.ahead > 0 {
+                upcoming.into_iter().for_each(|start| prefetch(start.wrapping_add(j * LANES)));
+            }
             let mut sum = f64x8::load_array_ref(simd, g);
             for (row, slope) in rows.into_iter().zip(slopes) {
                 sum = f64x8::load_array_ref(simd, &row[j]).mul_add(slope, sum);
             }
             *g = *sum;
         }
-    }
-}
-
-/// Fetches the j-th vector of each of these rows.
-#[inline(always)]
-fn fetch(starts: Option<[*const f64; LANES / 2]>, j: usize) {
-    if let Some(starts) = starts {
-        starts.into_iter().for_each(|start| prefetch(start.wrapping_add(j * LANES)));
     }
 }
 

@@ -44,7 +44,7 @@ pub(crate) fn step_on_rows<F: Real>(problem: &Linear<'_>, factor: f64, steps: Ro
         };
         let mut margin = [[*shrinkage * dot + intercept.first().map_or(0.0, |b| b.wide()); LANES]];
         problem.loss_kind().apply(simd, &mut margin, f64x8::splat(simd, targets[row]));
-        let slope = margin[0][0] * factor * problem.row_weights().map_or(1.0, |weights| weights[row]);
+        let slope = margin[0][0];
 
         let rate = rate(i);
         *shrinkage *= 1.0 - rate * l2;
@@ -52,6 +52,7 @@ pub(crate) fn step_on_rows<F: Real>(problem: &Linear<'_>, factor: f64, steps: Ro
             let shrinkage = F::of(std::mem::replace(shrinkage, 1.0));
             weights.iter_mut().for_each(|w| *w *= shrinkage);
         }
+        let rate = rate * factor * problem.row_weights().map_or(1.0, |weights| weights[row]);
         intercept.iter_mut().for_each(|b| *b = Plain.at(0, F::of(rate))(*b, F::of(slope), &mut []));
         let update = Plain.at(0, F::of(slope * (rate / *shrinkage)));
         if let Some(x) = sparse {
@@ -68,14 +69,16 @@ pub(crate) fn step_on_rows<F: Real>(problem: &Linear<'_>, factor: f64, steps: Ro
 fn dense_dot<S: Simd, F: Real>(simd: S, row: &[f64], weights: &[F]) -> f64 {
     let ((row, row_rest), (weights, weight_rest)) =
         (row.as_chunks::<LANES>(), weights.as_chunks::<LANES>());
-    let mut sum = f64x8::splat(simd, 0.0);
+    // Each row waits for the last, so what counts is the length of the chain of additions: two halve it.
+    let (mut sum, mut other) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
     for (x, w) in row.iter().zip(weights) {
-        sum += f64x8::load_array_ref(simd, x)
-            * f64x8::from_fn(
-                simd,
-                #[inline(always)]
-                |lane| w[lane].wide(),
-            );
+        let w = f64x8::from_fn(
+            simd,
+            #[inline(always)]
+            |lane| w[lane].wide(),
+        );
+        (sum, other) = (other, sum + f64x8::load_array_ref(simd, x) * w);
     }
-    sum.reduce_sum() + row_rest.iter().zip(weight_rest).map(|(x, w)| x * w.wide()).sum::<f64>()
+    (sum + other).reduce_sum()
+        + row_rest.iter().zip(weight_rest).map(|(x, w)| x * w.wide()).sum::<f64>()
 }
