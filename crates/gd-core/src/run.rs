@@ -10,7 +10,7 @@ use ndarray::{Array1, CowArray, Ix1};
 /// Steps between reviews of the loss, which a rule has no other use for.
 const REVIEW_EVERY: u64 = 32;
 /// How many rows ahead of the batch are asked into the cache.
-const PREFETCH: usize = 8;
+const PREFETCH: usize = 16;
 
 /// A descent under way, for the caller to drive.
 ///

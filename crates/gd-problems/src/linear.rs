@@ -261,7 +261,10 @@ impl<F: Real> Objective<F> for Linear<'_> {
     }
 
     fn prefetch(&self, rows: &[usize]) {
-        rows.iter().for_each(|&row| self.matrix.prefetch_row(row));
+        for &row in rows {
+            self.matrix.prefetch_row(row);
+            kernel::prefetch(&self.targets[row]);
+        }
     }
 
     fn step_on_rows(&self, steps: RowSteps<'_, F>) -> bool {

@@ -30,15 +30,8 @@ impl<'a> Plan<'a> {
     pub fn new(shape: &Shape<'a>) -> Self {
         let (width, fitting) =
             (shape.matrix.columns(), NEAR / LANES / shape.matrix.values_per_row());
-        let many_outputs = shape.outputs >= 4;
-        let groups = if shape.matrix.is_by_columns() {
-            GROUPS
-        } else if many_outputs {
-            fitting
-        } else {
-            fitting / 2
-        };
-        let in_place = shape.in_place().filter(|_| !many_outputs);
+        let groups = if shape.matrix.is_by_columns() { GROUPS } else { fitting };
+        let in_place = shape.in_place().filter(|_| shape.outputs < 4);
         Self {
             size: LANES * groups.clamp(1, GROUPS),
             in_place,
@@ -162,20 +155,28 @@ impl<'a> Block<'a> {
         rows
     }
 
-    /// Where the rows start that are fetched while a group is worked on.
+    /// Where the rows start that are fetched while a group is worked on, unless the block is a copy.
+    /// Each of the two products fetches one half of them, which keeps the memory busy throughout.
     #[inline(always)]
-    fn upcoming(&self, group: usize) -> [*const f64; LANES] {
-        let mut starts = [std::ptr::null(); LANES];
-        for (place, start) in (self.ahead + group * LANES..).zip(&mut starts) {
+    fn upcoming(&self, group: usize, half: usize) -> Option<[*const f64; LANES / 2]> {
+        let mut starts = [std::ptr::null(); LANES / 2];
+        for (place, start) in (self.ahead + group * LANES + half * LANES / 2..).zip(&mut starts) {
             *start = match self.values {
-                Values::Evenly(values, stride) => values.as_ptr().wrapping_add(place * stride),
-                Values::Listed(all, width) => {
-                    all.as_ptr().wrapping_add(self.rows.row(place.min(self.remaining - 1)) * width)
+                Values::Evenly(values, stride) if self.ahead > 0 => {
+                    values.as_ptr().wrapping_add(place * stride)
                 }
-                Values::Sparse(_) => std::ptr::null(),
+                Values::Listed(all, width) => {
+                    let start = all
+                        .as_ptr()
+                        .wrapping_add(self.rows.row(place.min(self.remaining - 1)) * width);
+                    // A row that starts within a cache line may end in one more than it has vectors.
+                    prefetch(start.wrapping_add(width).wrapping_sub(1));
+                    start
+                }
+                _ => return None,
             };
         }
-        starts
+        Some(starts)
     }
 
     /// The dot product of `weights` with each row of a group.
@@ -188,9 +189,10 @@ impl<'a> Block<'a> {
             }
             return f64x8::load_array(simd, dots);
         }
-        let rows = self.dense_rows(group, weights.len());
+        let (rows, upcoming) = (self.dense_rows(group, weights.len()), self.upcoming(group, 0));
         let mut sums = [f64x8::splat(simd, 0.0); LANES];
         for (j, w) in weights.iter().enumerate() {
+            fetch(upcoming, j);
             let w = f64x8::load_array_ref(simd, w);
             for (sum, row) in sums.iter_mut().zip(rows) {
                 *sum = f64x8::load_array_ref(simd, &row[j]).mul_add(w, *sum);
@@ -219,18 +221,23 @@ impl<'a> Block<'a> {
             }
             return;
         }
-        let (rows, upcoming) = (self.dense_rows(group, gradient.len()), self.upcoming(group));
+        let (rows, upcoming) = (self.dense_rows(group, gradient.len()), self.upcoming(group, 1));
         for (j, g) in gradient.iter_mut().enumerate() {
-            // These rows come from the cache, so it is the time to fetch those to come.
-            if self.ahead > 0 {
-                upcoming.into_iter().for_each(|start| prefetch(start.wrapping_add(j * LANES)));
-            }
+            fetch(upcoming, j);
             let mut sum = f64x8::load_array_ref(simd, g);
             for (row, slope) in rows.into_iter().zip(slopes) {
                 sum = f64x8::load_array_ref(simd, &row[j]).mul_add(slope, sum);
             }
             *g = *sum;
         }
+    }
+}
+
+/// Fetches the j-th vector of each of these rows.
+#[inline(always)]
+fn fetch(starts: Option<[*const f64; LANES / 2]>, j: usize) {
+    if let Some(starts) = starts {
+        starts.into_iter().for_each(|start| prefetch(start.wrapping_add(j * LANES)));
     }
 }
 
