@@ -9,7 +9,8 @@ use gd_data::Shuffled;
 use gd_io::{Dataset, Features, Options};
 use gd_plot::{Figure, Format, Plot};
 use gd_problems::{Loss, Matrix, Quadratic, Rosenbrock};
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, Axis};
+use rayon::prelude::*;
 
 pub fn prepare<'a>(request: &'a Request, data: Option<&'a Data>) -> Result<Work<'a>> {
     let data = data.context("the job needs data");
@@ -74,15 +75,23 @@ pub fn prepare<'a>(request: &'a Request, data: Option<&'a Data>) -> Result<Work<
             let descent = Descent::new(&valley, Lbfgs::default()).tolerance(gradient_norm);
             Ok(descent.minimize(rosenbrock_start(dimension))?.point.to_vec())
         }),
+        // gd-core has no threads of its own, so each of torch's threads is matched by a stepper.
         Job::AdamUpdate { dimension, rate } => {
-            let mut stepper = Stepper::new(Adam::default(), dimension)?;
-            let (mut weights, gradient) =
-                (Array1::zeros(dimension), Array1::linspace(-1.0, 2.0, dimension));
-            // After a step on another gradient, the answer depends on both moments.
-            stepper.step(&mut weights, &Array1::ones(dimension), rate)?;
+            let share = dimension.div_ceil(rayon::current_num_threads());
+            let mut parts = vec![];
+            for gradient in Array1::linspace(-1.0, 2.0, dimension).axis_chunks_iter(Axis(0), share)
+            {
+                let (mut stepper, mut weights) =
+                    (Stepper::new(Adam::default(), gradient.len())?, Array1::zeros(gradient.len()));
+                // After a step on another gradient, the answer depends on both moments.
+                stepper.step(&mut weights, &Array1::ones(gradient.len()), rate)?;
+                parts.push((stepper, weights, gradient.to_owned()));
+            }
             Box::new(move || {
-                stepper.step(&mut weights, &gradient, rate)?;
-                Ok(ends(&weights))
+                parts.par_iter_mut().try_for_each(|(stepper, weights, gradient)| {
+                    stepper.step(weights, gradient, rate)
+                })?;
+                Ok(ends(parts.iter().flat_map(|(_, weights, _)| weights)))
             })
         }
         Job::LossCurve { steps } | Job::Contours { steps } | Job::Animation { steps } => {

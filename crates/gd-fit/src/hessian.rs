@@ -116,9 +116,20 @@ impl<'t, 'a> Curvatures<'t, 'a> {
     fn add_dense(&self, places: Range<usize>, sum: &mut [f64]) {
         let (width, size) = (self.task.columns.width(), self.task.dimension());
         let mut sum = MatMut::from_column_major_slice_mut(sum, size, size);
-        let mut weighted = vec![0.0; BLOCK.min(places.len()) * width];
+        let mut weighted = vec![];
         self.for_each_block(places, |first, rows| {
-            let weighted = &mut weighted[..rows.len()];
+            if self.task.columns.outputs == 1 {
+                for (i, row) in (first..).zip(rows.chunks_mut(width)) {
+                    let root = self.of(i, 0, 0).sqrt();
+                    row.iter_mut().for_each(|x| *x *= root);
+                }
+                return add_lower_product(
+                    sum.as_mut(),
+                    as_columns(rows, width),
+                    as_columns(rows, width),
+                );
+            }
+            weighted.resize(rows.len(), 0.0);
             for (a, b) in pairs(self.task.columns.outputs) {
                 for (i, (weighted, row)) in
                     weighted.chunks_mut(width).zip(rows.chunks(width)).enumerate()
@@ -127,7 +138,7 @@ impl<'t, 'a> Curvatures<'t, 'a> {
                     weighted.iter_mut().zip(row).for_each(|(weighted, x)| *weighted = h * x);
                 }
                 let block = sum.as_mut().submatrix_mut(a * width, b * width, width, width);
-                add_lower_product(block, as_columns(weighted, width), as_columns(rows, width));
+                add_lower_product(block, as_columns(&weighted, width), as_columns(rows, width));
             }
         });
     }
@@ -235,7 +246,7 @@ impl<'t, 'a> Curvatures<'t, 'a> {
     }
 
     /// Calls `each` with the place of a block's first row and the block's rows in standard form.
-    fn for_each_block(&self, places: Range<usize>, mut each: impl FnMut(usize, &[f64])) {
+    fn for_each_block(&self, places: Range<usize>, mut each: impl FnMut(usize, &mut [f64])) {
         let (task, width) = (&self.task, self.task.columns.width());
         let (mut rows, mut buffer) =
             (vec![0.0; BLOCK.min(places.len()) * width], vec![0.0; task.matrix().columns()]);

@@ -14,6 +14,8 @@ pub(crate) struct Rebased<'t, 'a> {
     unit: f64,
     /// The gradient that was last computed, before `gd-core` added L1's slopes to it.
     pub smooth_gradient: RefCell<Vec<f64>>,
+    /// The same in the standard weights.
+    standard_gradient: RefCell<Vec<f64>>,
 }
 
 impl<'t, 'a> Rebased<'t, 'a> {
@@ -26,7 +28,8 @@ impl<'t, 'a> Rebased<'t, 'a> {
     ) -> (Self, Vec<f64>) {
         let (origin, mut start) = basis.locate(weights);
         start.iter_mut().for_each(|v| *v /= unit);
-        (Self { task, basis, origin, unit, smooth_gradient: RefCell::default() }, start)
+        let (smooth_gradient, standard_gradient) = (RefCell::default(), origin.clone().into());
+        (Self { task, basis, origin, unit, smooth_gradient, standard_gradient }, start)
     }
 
     pub fn weights(&self, v: &[f64]) -> Vec<f64> {
@@ -44,26 +47,24 @@ impl<'t, 'a> Rebased<'t, 'a> {
             .collect()
     }
 
-    /// The most that the last objective can be above the optimum, given that no curvature is below L2's.
-    pub fn gap_bound(&self) -> Option<f64> {
+    /// The most that the last objective, `loss`, can be above the optimum, given that no curvature is
+    /// below L2's. An intercept's is about the loss of a classifier, and 1 for least squares.
+    pub fn gap_bound(&self, loss: f64) -> Option<f64> {
         let task = Some(self.task).filter(|task| task.l1 == 0.0 && task.l2 > 0.0)?;
-        let least_curvature = |i| {
-            Some(if task.columns.column_of(i).is_some() {
-                task.ridge(i) * self.basis.scale_of(i)?.powi(2)
-            } else {
-                0.1
-            })
-        };
-        self.smooth_gradient
-            .borrow()
-            .iter()
-            .enumerate()
-            .map(|(i, g)| Some(g * g / least_curvature(i)? / 2.0))
-            .sum()
+        let of_intercept = if task.is_linear() { 1.0 } else { loss.min(1.0) / 100.0 };
+        let least_curvature = |i| task.columns.column_of(i).map_or(of_intercept, |_| task.ridge(i));
+        Some(
+            self.standard_gradient
+                .borrow()
+                .iter()
+                .enumerate()
+                .map(|(i, g)| g * g / least_curvature(i) / 2.0)
+                .sum(),
+        )
     }
 
     fn evaluate(&self, rows: Batch<'_>, v: &[f64], out: &mut [f64]) -> f64 {
-        let mut gradient = vec![0.0; self.origin.len()];
+        let mut gradient = self.standard_gradient.borrow_mut();
         let loss = self.task.on(rows).evaluate(&self.weights(v), Some(&mut gradient));
         self.basis.pull_back(&gradient, out);
         out.iter_mut().for_each(|g| *g /= self.unit);

@@ -11,9 +11,7 @@ use gd_core::{AnyMethod, Descent, Method};
 /// Where passes are cheap a fit goes on to this slope, so that small coefficients have their digits too.
 const POLISHED: f64 = 1e-12;
 
-/// With L2 and no whitening, a fit has also arrived at the slope `PROVABLE`, which as a rule puts the
-/// objective within a relative 10⁻⁸ of its optimum, if L2 proves that it is within `PROVEN`.
-const PROVABLE: f64 = 1e-4;
+/// How near the optimum, relatively, L2 must bound the objective for that to count as proof.
 const PROVEN: f64 = 1e-6;
 
 /// What a round descends in.
@@ -28,6 +26,8 @@ pub(crate) enum Geometry {
 pub(crate) struct Goal {
     /// The slope at which it has arrived.
     pub tolerance: f64,
+    /// The slope at which it has arrived if L2 bounds the distance that is left.
+    pub provable: f64,
     /// Whether to go on from there, as far as rounding allows.
     pub polish: bool,
     /// What a new basis costs, in passes.
@@ -95,8 +95,8 @@ impl Goal {
             let tolerance = self.tolerance + 8.0 * rounding;
             // No loss is below 0, so residuals that are all rounding are the optimum too.
             let exact = 8.0 * rounding >= 1.0;
-            let proven =
-                slope <= PROVABLE && objective.gap_bound().is_some_and(|gap| gap <= PROVEN * loss);
+            let proven = slope <= self.provable
+                && objective.gap_bound(loss).is_some_and(|gap| gap <= PROVEN * loss);
             let arrived = slope <= tolerance || exact || proven;
             let floor = if task.is_linear() { POLISHED / 100.0 + rounding / 2.0 } else { POLISHED };
             let finished = arrived && (!self.polish || slope <= floor || steps >= lowest + 3);
@@ -134,7 +134,7 @@ impl Goal {
     fn is_slow(&self, steps: usize, pace: f64, left: f64, polishing: bool) -> bool {
         let renewed =
             self.renewal + left.ln() / self.renewed_pace + if polishing { 30.0 } else { 0.0 };
-        steps as f64 >= (self.renewal / 3.0).max(2.0) && left.ln() > pace * renewed
+        steps as f64 >= (self.renewal / 8.0).max(2.0) && left.ln() > pace * renewed
     }
 }
 

@@ -14,8 +14,8 @@ use gd_core::AnyMethod;
 const WHITENED: usize = 4096;
 const ROUNDS: usize = 60;
 const STEPS: usize = 5000;
-/// A whitened slope of this puts the objective within a relative 10⁻¹⁰ of its optimum.
-const TOLERANCE: f64 = 1e-5;
+/// A whitened slope of this puts the objective within a relative 10⁻⁹ of its optimum.
+const TOLERANCE: f64 = 3e-5;
 /// While no margin has moved by more than this, a Hessian is still a fair guide.
 const NEARBY: f64 = 2.0;
 
@@ -182,7 +182,7 @@ impl<'t, 'a> Solver<'t, 'a> {
         let wholly = round.objective < SEPARATED && separates_all(&task, &round.weights);
         // So little of the loss is left in the rows that still move that it makes no difference where they
         // would stop. Until then, a far outlier on its own side looks just like a separation.
-        let spent = restless && round.first_slope <= TOLERANCE / 10.0;
+        let spent = restless && round.first_slope <= 1e-6;
         let direction = if spent && separates_some(&task, &round.change) {
             Some(&round.change)
         } else {
@@ -262,12 +262,13 @@ impl<'t, 'a> Solver<'t, 'a> {
                 let penalised = task.columns.intercept..task.columns.width();
                 let curvatures =
                     penalised.filter_map(|i| Some(task.ridge(i) * basis.scale_of(i)?.powi(2)));
-                (2e-7 * curvatures.fold(1.0, f64::min)).sqrt().clamp(TOLERANCE / 1000.0, TOLERANCE)
+                (2e-7 * curvatures.fold(1.0, f64::min)).sqrt().clamp(1e-8, TOLERANCE)
             }
         };
         // A new diagonal gains little and loses what L-BFGS has learnt, so it is priced ever higher.
         let renewal = if self.may_use_hessian() {
-            self.hessian_work() / task.pass_work()
+            // The first Hessian comes before the optimum is near, so there will probably be a second.
+            self.hessian_work() / task.pass_work() * if self.whole { 1.0 } else { 2.0 }
         } else {
             30.0 * 2f64.powi(round as i32)
         };
@@ -275,6 +276,8 @@ impl<'t, 'a> Solver<'t, 'a> {
         let cheap = self.is_cheap() || (self.whole && exact && renewal > 5.0);
         Goal {
             tolerance: self.rough.unwrap_or(tolerance),
+            // Without a Hessian each digit takes several passes, and this puts the objective within about 10⁻⁸.
+            provable: if self.whole { TOLERANCE } else { 1e-4 },
             polish: (cheap || (self.suspicious && self.whole)) && self.rough.is_none(),
             renewal: renewal + 2.0,
             // The relative error of a Hessian from m rows is about √(weights/m).

@@ -1,4 +1,4 @@
-use crate::kernel::{self, prefetch};
+use crate::kernel::{self, prefetch_start};
 use crate::sparse_rows::SparseRows;
 use crate::{Error, sum_over_rows};
 use gd_core::{Batch, Real};
@@ -171,22 +171,10 @@ impl Matrix<'_> {
     /// Asks for the start of `row` to be brought into the cache.
     #[inline(always)]
     pub fn prefetch_row(&self, row: usize) {
-        #[inline(always)]
-        fn lines<T>(values: Option<&[T]>) {
-            let values = values.unwrap_or_default();
-            let (start, bytes) = (values.as_ptr().cast::<u8>(), size_of_val(values));
-            (0..(bytes + 63).min(2048))
-                .step_by(64)
-                .for_each(|at| prefetch(start.wrapping_add(at.min(bytes.saturating_sub(1)))));
-        }
         match self {
-            Self::F64(x) => lines(x.row(row).to_slice()),
-            Self::F32(x) => lines(x.row(row).to_slice()),
-            Self::Sparse(x) => {
-                let (columns, values) = SparseRows::new(x, &[]).row(row);
-                lines(Some(columns));
-                lines(Some(values));
-            }
+            Self::F64(x) => prefetch_start(x.row(row).to_slice().unwrap_or_default()),
+            Self::F32(x) => prefetch_start(x.row(row).to_slice().unwrap_or_default()),
+            Self::Sparse(x) => SparseRows::new(x, &[]).prefetch(row),
         }
     }
 }

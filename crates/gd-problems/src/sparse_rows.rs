@@ -1,3 +1,4 @@
+use crate::kernel::{prefetch, prefetch_start};
 use gd_core::Real;
 
 /// The three arrays of a sparse matrix, with an offset to take from each column's stored values, or none.
@@ -22,6 +23,25 @@ impl<'a> SparseRows<'a> {
         // In a view of some rows, the starts still count from the whole matrix's first value.
         let range = self.starts[row] - self.starts[0]..self.starts[row + 1] - self.starts[0];
         (&self.columns[range.clone()], &self.values[range])
+    }
+
+    #[inline(always)]
+    pub fn prefetch(self, row: usize) {
+        let (columns, values) = self.row(row);
+        prefetch_start(columns);
+        prefetch_start(values);
+    }
+
+    /// Fetches `count` values from the start of `row` on. Among consecutive rows a fixed count covers
+    /// them all, and costs less than a loop whose length the processor cannot foresee.
+    #[inline(always)]
+    pub fn prefetch_from(self, row: usize, count: usize) {
+        let start = self.starts[row] - self.starts[0];
+        for at in (0..count).step_by(16).map(|at| start + at) {
+            prefetch(self.columns.as_ptr().wrapping_add(at));
+            prefetch(self.values.as_ptr().wrapping_add(at));
+            prefetch(self.values.as_ptr().wrapping_add(at + 8));
+        }
     }
 
     #[inline(always)]

@@ -11,13 +11,13 @@ use std::collections::VecDeque;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Lbfgs {
-    /// How many steps it remembers, from 1 to 1,000. More than two for each weight add nothing and are not kept.
+    /// How many steps it remembers, from 1 to 1,000. More than 1.5 for each weight add little and are not kept.
     pub memory: usize,
 }
 
 impl Lbfgs {
     fn pairs(&self, dimension: usize) -> usize {
-        self.memory.min(2 * dimension)
+        self.memory.min(3 * dimension / 2)
     }
 }
 

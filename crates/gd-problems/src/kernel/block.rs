@@ -21,6 +21,7 @@ pub(super) struct Plan<'a> {
     /// The matrix, if its rows are read where they are. Rows that many outputs read are worth
     /// copying, since copies are aligned.
     in_place: Option<&'a [f64]>,
+    /// The values in a row.
     width: usize,
     /// How many rows ahead memory is fetched. Further ahead, it would leave the cache before it is used.
     ahead: usize,
@@ -28,8 +29,8 @@ pub(super) struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     pub fn new(shape: &Shape<'a>) -> Self {
-        let (width, fitting) =
-            (shape.matrix.columns(), NEAR / LANES / shape.matrix.values_per_row());
+        let (per_row, columns) = (shape.matrix.values_per_row(), shape.matrix.columns());
+        let (width, fitting) = (per_row.min(columns), NEAR / LANES / per_row);
         let groups = if shape.matrix.is_by_columns() { GROUPS } else { fitting };
         let in_place = shape.in_place().filter(|_| shape.outputs < 4);
         Self {
@@ -61,7 +62,8 @@ enum Values<'a> {
     Evenly(&'a [f64], usize),
     /// The matrix itself and its width, for a list of rows.
     Listed(&'a [f64], usize),
-    Sparse(SparseRows<'a>),
+    /// With the values in an average row.
+    Sparse(SparseRows<'a>, usize),
 }
 
 impl<'a> Block<'a> {
@@ -79,7 +81,9 @@ impl<'a> Block<'a> {
         let reaches = |all: &[f64], row: usize| row * width + padded <= all.len();
         let mut ahead = plan.ahead;
         let values = match (&shape.matrix, plan.in_place, rows) {
-            (Matrix::Sparse(x), ..) => Values::Sparse(SparseRows::new(x, shape.offsets)),
+            (Matrix::Sparse(x), ..) => {
+                Values::Sparse(SparseRows::new(x, shape.offsets), plan.width)
+            }
             (_, Some(all), Batch::List(list))
                 if list[..len].iter().all(|&row| reaches(all, row)) =>
             {
@@ -148,7 +152,7 @@ impl<'a> Block<'a> {
                 Values::Listed(all, width) => {
                     &all[self.rows.row(self.place(group, lane)) * width..]
                 }
-                Values::Sparse(_) => &[],
+                Values::Sparse(..) => &[],
             };
             *row = &from.as_chunks().0[..vectors];
         }
@@ -182,7 +186,7 @@ impl<'a> Block<'a> {
     /// The dot product of `weights` with each row of a group.
     #[inline(always)]
     pub fn dot<S: Simd>(&self, simd: S, group: usize, weights: &[Lanes]) -> f64x8<S> {
-        if let Values::Sparse(x) = self.values {
+        if let Values::Sparse(x, _) = self.values {
             let mut dots = [0.0; LANES];
             for (dot, place) in dots.iter_mut().zip(group * LANES..self.len) {
                 *dot = x.dot(self.rows.row(place), weights.as_flattened());
@@ -214,9 +218,10 @@ impl<'a> Block<'a> {
         &slopes: &Lanes,
         gradient: &mut [Lanes],
     ) {
-        if let Values::Sparse(x) = self.values {
+        if let Values::Sparse(x, per_row) = self.values {
             let gradient = gradient.as_flattened_mut();
             for (slope, place) in slopes.iter().zip(group * LANES..self.len) {
+                x.prefetch_from(self.rows.row((place + self.len).min(self.remaining - 1)), per_row);
                 x.visit(self.rows.row(place), |j, value| gradient[j] += slope * value);
             }
             return;

@@ -33,6 +33,16 @@ pub(crate) fn prefetch<T>(address: *const T) {
     }
 }
 
+/// Asks for the first two kilobytes of `values`; the processor itself foresees the rest.
+#[inline(always)]
+pub(crate) fn prefetch_start<T>(values: &[T]) {
+    let start = values.as_ptr().cast::<u8>();
+    let within_line = start.addr() % 64;
+    for at in (0..(within_line + size_of_val(values)).min(2048)).step_by(64) {
+        prefetch(start.wrapping_add(at));
+    }
+}
+
 /// The rows, and how the kernel lays out weights for them: for each output, a weight for every column,
 /// padded with zeros to whole vectors, and then one vector that sums to the intercept.
 pub(crate) struct Shape<'a> {
