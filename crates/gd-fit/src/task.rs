@@ -165,8 +165,8 @@ pub(crate) fn count(rows: Batch<'_>, matrix: Matrix<'_>) -> usize {
 /// each, which suits periodic ones.
 pub(crate) fn sample(rows: Batch<'_>, matrix: Matrix<'_>, wanted: usize) -> Option<Vec<usize>> {
     let total = count(rows, matrix);
-    let run = if matrix.is_by_columns() { 32 } else { 512 / matrix.values_per_row() };
-    let run = run.clamp(1, (wanted / 200).max(1));
+    let run = if matrix.is_by_columns() { 128 } else { 512 / matrix.values_per_row() };
+    let run = run.clamp(1, (wanted / 200 + 1).next_power_of_two());
     let stretches = wanted.div_ceil(run).max(1);
     let starts = (0..stretches).map(|i| {
         let place = (i as f64 * std::f64::consts::SQRT_2).fract();

@@ -1,23 +1,28 @@
 //! A few groups of eight rows, and the two products with them.
 
-use super::{LANES, Lanes, Shape, copy, prefetch};
+use super::columns::{Columns, RUN};
+use super::{LANES, Lanes, Shape, prefetch};
 use crate::Matrix;
 use crate::scratch::Scratch;
 use crate::sparse_rows::SparseRows;
 use fearless_simd::{f64x8, prelude::*};
 use gd_core::Batch;
 
-/// The most groups in a block. Their chains of operations overlap in the processor.
-pub(super) const GROUPS: usize = 4;
-pub(super) const MOST_ROWS: usize = GROUPS * LANES;
+/// The most groups in a block of a matrix stored by rows. Their chains of operations overlap in the processor.
+const GROUPS: usize = 4;
 
 /// Values that fit well into the nearest cache, and how far ahead memory is fetched.
 const NEAR: usize = 1600;
 
+/// Values that fit well into the second cache.
+const FAIRLY_NEAR: usize = 1 << 15;
+
 /// How the blocks of a matrix are read.
 pub(super) struct Plan<'a> {
-    /// Rows in a block: few enough to stay in the nearest cache, unless that would cut columns into crumbs.
-    pub size: usize,
+    /// Rows in a block: few enough to stay in the nearest cache.
+    size: usize,
+    /// The same for a matrix stored by columns, which is read well only in longer pieces.
+    size_by_columns: Option<usize>,
     /// The matrix, if its rows are read where they are. Rows that many outputs read are worth
     /// copying, since copies are aligned.
     in_place: Option<&'a [f64]>,
@@ -31,14 +36,21 @@ impl<'a> Plan<'a> {
     pub fn new(shape: &Shape<'a>) -> Self {
         let (per_row, columns) = (shape.matrix.values_per_row(), shape.matrix.columns());
         let (width, fitting) = (per_row.min(columns), NEAR / LANES / per_row);
-        let groups = if shape.matrix.is_by_columns() { GROUPS } else { fitting };
         let in_place = shape.in_place().filter(|_| shape.outputs < 4);
         Self {
-            size: LANES * groups.clamp(1, GROUPS),
+            size: LANES * fitting.clamp(1, GROUPS),
+            size_by_columns: shape
+                .matrix
+                .is_by_columns()
+                .then(|| RUN * (FAIRLY_NEAR / RUN / per_row).clamp(2, 16)),
             in_place,
             width,
             ahead: LANES * fitting.clamp(1, 4 * GROUPS),
         }
+    }
+
+    pub fn most_groups(&self) -> usize {
+        self.size_by_columns.unwrap_or(self.size) / LANES
     }
 }
 
@@ -46,7 +58,7 @@ pub(super) struct Block<'a> {
     /// The block's rows, followed by those still to come.
     rows: Batch<'a>,
     /// How many rows the block has, and how many there are with those to come.
-    len: usize,
+    pub len: usize,
     remaining: usize,
     /// As in the plan, but 0 for copies.
     ahead: usize,
@@ -64,20 +76,22 @@ enum Values<'a> {
     Listed(&'a [f64], usize),
     /// With the values in an average row.
     Sparse(SparseRows<'a>, usize),
+    Columns64(Columns<'a, f64>),
+    Columns32(Columns<'a, f32>),
 }
 
 impl<'a> Block<'a> {
     /// The first of `rows`.
     #[inline(always)]
-    pub fn new<S: Simd>(
-        simd: S,
+    pub fn new(
         shape: &'a Shape<'_>,
         rows: Batch<'a>,
         plan: &Plan<'a>,
         copies: &'a mut Scratch,
     ) -> Self {
         let remaining = rows.count(0);
-        let (len, width, padded) = (plan.size.min(remaining), plan.width, shape.vectors * LANES);
+        let (mut len, width, padded) =
+            (plan.size.min(remaining), plan.width, shape.vectors * LANES);
         let reaches = |all: &[f64], row: usize| row * width + padded <= all.len();
         let mut ahead = plan.ahead;
         let values = match (&shape.matrix, plan.in_place, rows) {
@@ -94,11 +108,28 @@ impl<'a> Block<'a> {
             {
                 Values::Evenly(&all[first * width..], width)
             }
-            _ => {
-                let (used, spare) = (len * padded, len.next_multiple_of(LANES) * padded);
-                let values = copies.take(spare);
-                copy::rows(simd, shape, rows, &mut values[..used]);
-                values[used..].fill(0.0);
+            (Matrix::F64(x), ..)
+                if let Some(most) = plan.size_by_columns
+                    && let Some(columns) = Columns::of(x.view(), shape.offsets, rows, most) =>
+            {
+                len = columns.len;
+                Values::Columns64(columns)
+            }
+            (Matrix::F32(x), ..)
+                if let Some(most) = plan.size_by_columns
+                    && let Some(columns) = Columns::of(x.view(), shape.offsets, rows, most) =>
+            {
+                len = columns.len;
+                Values::Columns32(columns)
+            }
+            (matrix, ..) => {
+                let values = copies.take(len.next_multiple_of(LANES) * padded);
+                values[len * padded..].fill(0.0);
+                for (i, copy) in values.chunks_exact_mut(padded.max(1)).take(len).enumerate() {
+                    matrix.prefetch_row(rows.row((i + LANES).min(remaining - 1)));
+                    copy[padded - LANES..].fill(0.0);
+                    matrix.copy_row(rows.row(i), shape.offsets, &mut copy[..width]);
+                }
                 ahead = 0;
                 Values::Evenly(values, padded)
             }
@@ -152,7 +183,7 @@ impl<'a> Block<'a> {
                 Values::Listed(all, width) => {
                     &all[self.rows.row(self.place(group, lane)) * width..]
                 }
-                Values::Sparse(..) => &[],
+                _ => &[],
             };
             *row = &from.as_chunks().0[..vectors];
         }
@@ -183,9 +214,53 @@ impl<'a> Block<'a> {
         Some(starts)
     }
 
-    /// The dot product of `weights` with each row of a group.
+    /// Writes each row's margin. The groups' margins are `stride` apart.
     #[inline(always)]
-    pub fn dot<S: Simd>(&self, simd: S, group: usize, weights: &[Lanes]) -> f64x8<S> {
+    pub fn margins<S: Simd>(
+        &self,
+        simd: S,
+        intercept: f64,
+        weights: &[Lanes],
+        margins: &mut [Lanes],
+        stride: usize,
+    ) {
+        match self.values {
+            Values::Columns64(x) => {
+                x.margins(simd, intercept, weights.as_flattened(), margins, stride)
+            }
+            Values::Columns32(x) => {
+                x.margins(simd, intercept, weights.as_flattened(), margins, stride)
+            }
+            _ => {
+                for group in 0..self.groups() {
+                    margins[group * stride] = *(self.dot(simd, group, weights) + intercept);
+                }
+            }
+        }
+    }
+
+    /// Adds each row, times its slope, to `gradient`. The groups' slopes are `stride` apart.
+    #[inline(always)]
+    pub fn add_scaled<S: Simd>(
+        &self,
+        simd: S,
+        slopes: &[Lanes],
+        stride: usize,
+        gradient: &mut [Lanes],
+    ) {
+        match self.values {
+            Values::Columns64(x) => x.add_scaled(simd, slopes, stride, gradient.as_flattened_mut()),
+            Values::Columns32(x) => x.add_scaled(simd, slopes, stride, gradient.as_flattened_mut()),
+            _ => {
+                for group in 0..self.groups() {
+                    self.add_group(simd, group, &slopes[group * stride], gradient);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn dot<S: Simd>(&self, simd: S, group: usize, weights: &[Lanes]) -> f64x8<S> {
         if let Values::Sparse(x, _) = self.values {
             let mut dots = [0.0; LANES];
             for (dot, place) in dots.iter_mut().zip(group * LANES..self.len) {
@@ -209,15 +284,8 @@ impl<'a> Block<'a> {
         )
     }
 
-    /// Adds each row of a group, times its slope, to `gradient`.
     #[inline(always)]
-    pub fn add_scaled<S: Simd>(
-        &self,
-        simd: S,
-        group: usize,
-        &slopes: &Lanes,
-        gradient: &mut [Lanes],
-    ) {
+    fn add_group<S: Simd>(&self, simd: S, group: usize, &slopes: &Lanes, gradient: &mut [Lanes]) {
         if let Values::Sparse(x, per_row) = self.values {
             let gradient = gradient.as_flattened_mut();
             for (slope, place) in slopes.iter().zip(group * LANES..self.len) {

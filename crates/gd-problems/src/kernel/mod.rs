@@ -2,7 +2,7 @@
 //! the gradient, while the block is still in the cache.
 
 mod block;
-mod copy;
+mod columns;
 pub(crate) mod math;
 mod single_rows;
 
@@ -11,7 +11,7 @@ pub(crate) use single_rows::step_on_rows;
 use crate::chunks::CHUNK_WORK;
 use crate::scratch::Scratch;
 use crate::{Linear, Matrix, sum_over_rows};
-use block::{Block, GROUPS, Plan};
+use block::{Block, Plan};
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use gd_core::{Batch, Real};
 use ndarray::Array2;
@@ -108,19 +108,19 @@ impl<'a> Shape<'a> {
         mut each: impl FnMut(&Block<'_>, &mut [Lanes]),
     ) {
         let (mut margins, mut copies) = (Scratch::new(), Scratch::new());
-        let margins = margins.take(GROUPS * self.outputs * LANES).as_chunks_mut().0;
-        let (count, plan) = (batch.count(self.matrix.rows()), Plan::new(self));
-        for start in (0..count).step_by(plan.size) {
-            let block = Block::new(simd, self, batch.part(start..count), &plan, &mut copies);
+        let (count, plan, mut start) = (batch.count(self.matrix.rows()), Plan::new(self), 0);
+        let margins = margins.take(plan.most_groups() * self.outputs * LANES).as_chunks_mut().0;
+        while start < count {
+            let block = Block::new(self, batch.part(start..count), &plan, &mut copies);
+            let margins = &mut margins[..block.groups() * self.outputs];
             for output in 0..self.outputs {
                 let (weights, intercept) =
                     weights[output * (self.vectors + 1)..].split_at(self.vectors);
-                for group in 0..block.groups() {
-                    margins[group * self.outputs + output] =
-                        *(block.dot(simd, group, weights) + intercept[0][0]);
-                }
+
+                block.margins(simd, intercept[0][0], weights, &mut margins[output..], self.outputs);
             }
-            each(&block, &mut margins[..block.groups() * self.outputs]);
+            each(&block, margins);
+            start += block.len;
         }
     }
 }
@@ -167,9 +167,9 @@ fn add_rows(
         loss[0] = *(f64x8::load_array(simd, loss[0]) + block_loss);
         for (output, gradient) in gradient.chunks_exact_mut(shape.vectors + 1).enumerate() {
             let (gradient, intercept) = gradient.split_at_mut(shape.vectors);
+            block.add_scaled(simd, &margins[output..], shape.outputs, gradient);
             for group in 0..block.groups() {
                 let slopes = &margins[group * shape.outputs + output];
-                block.add_scaled(simd, group, slopes, gradient);
                 intercept[0] = *(f64x8::load_array(simd, intercept[0]) + f64x8::load_array(simd, *slopes));
             }
         }
