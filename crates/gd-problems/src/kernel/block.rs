@@ -104,7 +104,7 @@ impl<'a> Block<'a> {
                 Values::Listed(all, width)
             }
             (_, Some(all), Batch::Span(first, _))
-                if reaches(all, first + len.next_multiple_of(LANES) - 1) =>
+                if len % LANES == 0 && reaches(all, first + len - 1) =>
             {
                 Values::Evenly(&all[first * width..], width)
             }
