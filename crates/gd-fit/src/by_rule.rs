@@ -8,7 +8,9 @@ use crate::solve::{Solution, Solver};
 use crate::task::{Task, sample};
 use crate::whiten::Cholesky;
 use crate::{Error, Status};
-use gd_core::{AnyMethod, Curvature, Descent, Lbfgs, Sampler, Schedule};
+use gd_core::{
+    AnyMethod, Curvature, Descent, Lbfgs, Method, Objective, Outcome, Sampler, Schedule, Stride,
+};
 use gd_data::Shuffled;
 
 #[derive(Clone, Copy, Debug)]
@@ -19,51 +21,51 @@ pub(crate) struct Plan {
     pub seed: u64,
 }
 
+/// A plan, worked out for the data.
+struct Course<'t, 'a> {
+    task: Task<'t, 'a>,
+    method: AnyMethod,
+    sampler: Shuffled,
+    per_epoch: u64,
+    epochs: u64,
+}
+
 pub(crate) fn solve(task: Task<'_, '_>, plan: Plan, start: Vec<f64>) -> Result<Solution, Error> {
     let batch = plan.batch.unwrap_or(usize::MAX).min(task.count());
     let sampler = Shuffled::new(batch, plan.seed);
     let per_epoch = sampler.steps_per_epoch(task.count());
     let epochs = plan.epochs.unwrap_or((20_000 / per_epoch).clamp(10, 1000));
-    let steps = epochs.saturating_mul(per_epoch).max(1);
+    let course = Course { task, method: plan.method, sampler, per_epoch, epochs };
+    let steps = course.steps();
 
-    let basis = basis(task, batch);
-    let unit = task.objective(&start).sqrt().max(1e-150);
-    let (objective, origin) = Rebased::new(task, &basis, &start, unit);
-    let (mut rate, schedule) = pace(task, &basis, plan.method, batch, steps)?;
-    let (outcome, course) = loop {
-        let descent = Descent::new(&objective, plan.method)
-            .rate(rate)
-            .schedule(schedule)
-            .l1(task.l1)
-            .batches(sampler.clone());
-        let mut run = descent
-            .max_steps(steps)
-            .tolerance(1e-8)
-            .trace_every(per_epoch * epochs.div_ceil(100).max(1))
-            .start(origin.clone())?;
-        while run.advance(per_epoch * epochs.div_ceil(100).max(1)) > 0
-            && task.log.progress.is_some()
-        {
-            task.note_objective(run.loss() * unit * unit);
-        }
-        let outcome = run.finish();
-        // A few rows of great leverage can still make the rate too large.
-        let worse =
-            outcome.status == gd_core::Status::Diverged || outcome.loss > outcome.trace.losses()[0];
-        if !worse || rate < 1e-12 {
-            let course = outcome
-                .trace
-                .steps()
-                .iter()
-                .zip(outcome.trace.losses())
-                .map(|(&step, loss)| ((step / per_epoch) as f64, loss * unit * unit))
-                .collect();
-            break (outcome, course);
-        }
-        rate /= 10.0;
+    // In any other basis a step costs as much as all columns, and not as much as its row.
+    let by_sparse_rows = batch == 1
+        && plan.method.stride() == Stride::Plain
+        && task.dimension() > 50 * task.matrix().values_per_row()
+        && (task.l1, task.columns.outputs, task.columns.centred_in_kernel) == (0.0, 1, false);
+    let (outcome, weights, unit) = if by_sparse_rows {
+        let pace = (
+            1.0 / (largest_row_curvature(&task) + task.l2),
+            Schedule::Cosine { length: steps, floor: 0.0 },
+        );
+        let outcome =
+            course.run(task.data, task.l2, &task.columns.to_raw(&start, true), pace, 1.0)?;
+        let weights = task.columns.to_standard(&outcome.point.to_vec());
+        (outcome, weights, 1.0)
+    } else {
+        let (basis, unit) = (basis(task, batch), task.objective(&start).sqrt().max(1e-150));
+        let (objective, origin) = Rebased::new(task, &basis, &start, unit);
+        let outcome = course.run(
+            &objective,
+            0.0,
+            &origin,
+            pace(task, &basis, plan.method, batch, steps)?,
+            unit,
+        )?;
+        let weights = objective.weights(&outcome.point.to_vec());
+        (outcome, weights, unit)
     };
 
-    let weights = objective.weights(&outcome.point.to_vec());
     let solution = if outcome.status == gd_core::Status::Converged {
         // A small gradient alone does not show that there is an optimum, or only one.
         Solver::new(task, AnyMethod::Lbfgs(Lbfgs::default()), weights).solve()?
@@ -80,8 +82,64 @@ pub(crate) fn solve(task: Task<'_, '_>, plan: Plan, start: Vec<f64>) -> Result<S
         };
         Solution { culprits, ..Solution::new(outcome.loss * unit * unit, weights, status) }
     };
-    task.log.with(|_, kept| *kept = course);
+    let epochs = outcome.trace.steps().iter().map(|step| (step / per_epoch) as f64);
+    let losses = outcome.trace.losses().iter().map(|loss| loss * unit * unit);
+    task.log.with(|passes, kept| {
+        // Steps straight on the data have not been counted, and each epoch ends in a review.
+        *passes += if by_sparse_rows { (2 * outcome.steps / per_epoch) as f64 } else { 0.0 };
+        *kept = epochs.zip(losses).collect();
+    });
     Ok(solution)
+}
+
+impl Course<'_, '_> {
+    fn steps(&self) -> u64 {
+        self.epochs.saturating_mul(self.per_epoch)
+    }
+
+    /// Descends on `objective`, which is the task's over `unit`², less any L2 that is given here.
+    fn run(
+        &self,
+        objective: &dyn Objective,
+        l2: f64,
+        start: &[f64],
+        (mut rate, schedule): (f64, Schedule),
+        unit: f64,
+    ) -> Result<Outcome, Error> {
+        let stretch = self.per_epoch.saturating_mul(self.epochs.div_ceil(100));
+        loop {
+            let descent = Descent::new(objective, self.method)
+                .rate(rate)
+                .schedule(schedule)
+                .l1(self.task.l1)
+                .l2(l2);
+            let descent =
+                descent.batches(self.sampler.clone()).max_steps(self.steps()).tolerance(1e-8);
+            let mut run = descent.trace_every(stretch).start(start.to_vec())?;
+            while self.task.log.progress.is_some() && run.advance(stretch) > 0 {
+                self.task.note_objective(run.loss() * unit * unit);
+            }
+            let outcome = run.finish();
+            // A few rows of great leverage can still make the rate too large.
+            let worse = outcome.status == gd_core::Status::Diverged
+                || outcome.loss > outcome.trace.losses()[0];
+            if !worse || rate < 1e-12 {
+                return Ok(outcome);
+            }
+            rate /= 10.0;
+        }
+    }
+}
+
+/// A bound on the curvature of any one row's loss, in the columns' own units.
+fn largest_row_curvature(task: &Task<'_, '_>) -> f64 {
+    let (mut largest, mut total_weight) = (0.0f64, 0.0);
+    for (row, _, weight) in task.targets() {
+        let mut square = 1.0;
+        task.matrix().visit_row(row, |_, value| square += value * value);
+        (largest, total_weight) = (largest.max(weight * square), total_weight + weight);
+    }
+    largest * task.count() as f64 / total_weight
 }
 
 /// A basis from the curvature at zero, where a classifier's is greatest. It whitens unless that would

@@ -3,6 +3,7 @@
 //! All that follows works on *standard* weights, those of such columns: for each output an intercept,
 //! if there is one, and a weight for each column that varies.
 
+use crate::basis::dot;
 use crate::task::{count, sample};
 use gd_core::Batch;
 use gd_problems::{Linear, Matrix, sum_over_rows};
@@ -152,6 +153,17 @@ impl Columns {
                 .fill(standard[0] - if for_kernel && self.centred_in_kernel { 0.0 } else { shift });
         }
         raw
+    }
+
+    /// The reverse, from the weights of the columns themselves.
+    pub fn to_standard(&self, raw: &[f64]) -> Vec<f64> {
+        let standard = raw.chunks((self.intercept + self.scale.len()).max(1)).flat_map(|output| {
+            let (intercept, weights) = output.split_at(self.intercept);
+            let intercept =
+                intercept.iter().map(|intercept| intercept + dot(weights, &self.centre));
+            intercept.chain(self.active.iter().map(|&j| weights[j] / self.scale[j]))
+        });
+        standard.collect()
     }
 
     /// From the kernel's gradient to that in the standard weights.

@@ -293,13 +293,9 @@ fn standard_weights(model: &Model, columns: &Columns) -> Result<Vec<f64>, gd_cor
         columns.outputs,
         model.intercepts.len(),
     )?;
-    let outputs = model.coefficients.rows().into_iter().zip(&model.intercepts);
-    let standard = outputs.flat_map(|(weights, intercept)| {
-        let intercept = intercept + weights.dot(&ndarray::aview1(&columns.centre));
-        std::iter::repeat_n(intercept, columns.intercept)
-            .chain(columns.active.iter().map(move |&j| weights[j] / columns.scale[j]))
-    });
-    Ok(standard.collect())
+    let raw = model.weights()?;
+    Ok(columns
+        .to_standard(&Vec::from_iter(raw.slice(s![.., 1 - columns.intercept..]).iter().copied())))
 }
 
 /// The intercepts and coefficients in the user's units.

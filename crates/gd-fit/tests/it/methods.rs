@@ -3,7 +3,7 @@
 use crate::{assert_optimal, cut, sparse};
 use gd_data::Generator;
 use gd_fit::gd_core::{Method, Stride};
-use gd_fit::ndarray::array;
+use gd_fit::ndarray::{Array1, Array2, array};
 use gd_fit::{AnyMethod, Fit, Status};
 
 #[test]
@@ -65,5 +65,25 @@ fn a_rule_does_not_call_separable_data_converged() {
             "{}",
             method.name()
         );
+    }
+}
+
+#[test]
+fn single_rows_of_a_wide_sparse_table_come_close() {
+    let x =
+        Array2::from_shape_fn((3000, 400), |(i, j)| f64::from(j == i % 400 || j == i * i % 397));
+    let values = x.dot(&Array1::from_shape_fn(400, |j| (j as f64).sin()))
+        + Array1::from_shape_fn(3000, |i| (i as f64 * 0.7).cos());
+    for (fit, y) in [(Fit::linear(), &values + 5.0), (Fit::logistic(), cut(&values, 2))] {
+        let (fit, x) = (fit.l2(1e-3), sparse(&x));
+        let best = fit.run(&x, &y).unwrap();
+        let model = fit.method("plain".parse().unwrap()).batch(1).epochs(30).run(&x, &y).unwrap();
+        assert!(
+            model.objective < 1.01 * best.objective,
+            "{} against {}",
+            model.objective,
+            best.objective
+        );
+        crate::assert_close(&model.coefficients, &best.coefficients, 0.1);
     }
 }
