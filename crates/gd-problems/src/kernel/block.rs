@@ -30,10 +30,12 @@ pub(super) struct Plan<'a> {
     width: usize,
     /// How many rows ahead memory is fetched. Further ahead, it would leave the cache before it is used.
     ahead: usize,
+    /// Whether only margins are wanted.
+    read_once: bool,
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(shape: &Shape<'a>) -> Self {
+    pub fn new(shape: &Shape<'a>, read_once: bool) -> Self {
         let (per_row, columns) = (shape.matrix.values_per_row(), shape.matrix.columns());
         let (width, fitting) = (per_row.min(columns), NEAR / LANES / per_row);
         let in_place = shape.in_place().filter(|_| shape.outputs < 4);
@@ -44,6 +46,7 @@ impl<'a> Plan<'a> {
                 .is_by_columns()
                 .then(|| RUN * (FAIRLY_NEAR / RUN / per_row).clamp(2, 16)),
             in_place,
+            read_once,
             width,
             ahead: LANES * fitting.clamp(1, 4 * GROUPS),
         }
@@ -62,6 +65,7 @@ pub(super) struct Block<'a> {
     remaining: usize,
     /// As in the plan, but 0 for copies.
     ahead: usize,
+    read_once: bool,
     values: Values<'a>,
 }
 
@@ -134,7 +138,7 @@ impl<'a> Block<'a> {
                 Values::Evenly(values, padded)
             }
         };
-        Self { rows, len, remaining, ahead, values }
+        Self { rows, len, remaining, ahead, read_once: plan.read_once, values }
     }
 
     #[inline(always)]
@@ -190,16 +194,27 @@ impl<'a> Block<'a> {
         rows
     }
 
-    /// Where the rows start that are fetched while a group is worked on, unless the block is a copy.
-    /// Each of the two products fetches one half of them, which keeps the memory busy throughout.
+    /// Where the rows start that are fetched during a group's first or second product, in two halves.
+    /// The second product reads from the cache alone, so it is the time to fetch, if there is one.
+    /// Scattered rows are slower to come, and need the first product's time as well.
     #[inline(always)]
-    fn upcoming(&self, group: usize, half: usize) -> Option<[*const f64; LANES / 2]> {
+    fn upcoming(&self, group: usize, in_first: bool) -> Upcoming {
+        let early = [self.read_once || matches!(self.values, Values::Listed(..)), self.read_once];
+        let mut halves = [None; 2];
+        for half in 0..2 {
+            if early[half] == in_first && self.ahead > 0 {
+                halves[half] = self.starts(self.ahead + group * LANES + half * LANES / 2);
+            }
+        }
+        halves
+    }
+
+    #[inline(always)]
+    fn starts(&self, first: usize) -> Option<[*const f64; LANES / 2]> {
         let mut starts = [std::ptr::null(); LANES / 2];
-        for (place, start) in (self.ahead + group * LANES + half * LANES / 2..).zip(&mut starts) {
+        for (place, start) in (first..).zip(&mut starts) {
             *start = match self.values {
-                Values::Evenly(values, stride) if self.ahead > 0 => {
-                    values.as_ptr().wrapping_add(place * stride)
-                }
+                Values::Evenly(values, stride) => values.as_ptr().wrapping_add(place * stride),
                 Values::Listed(all, width) => {
                     let start = all
                         .as_ptr()
@@ -268,7 +283,7 @@ impl<'a> Block<'a> {
             }
             return f64x8::load_array(simd, dots);
         }
-        let (rows, upcoming) = (self.dense_rows(group, weights.len()), self.upcoming(group, 0));
+        let (rows, upcoming) = (self.dense_rows(group, weights.len()), self.upcoming(group, true));
         let mut sums = [f64x8::splat(simd, 0.0); LANES];
         for (j, w) in weights.iter().enumerate() {
             fetch(upcoming, j);
@@ -294,7 +309,8 @@ impl<'a> Block<'a> {
             }
             return;
         }
-        let (rows, upcoming) = (self.dense_rows(group, gradient.len()), self.upcoming(group, 1));
+        let (rows, upcoming) =
+            (self.dense_rows(group, gradient.len()), self.upcoming(group, false));
         for (j, g) in gradient.iter_mut().enumerate() {
             fetch(upcoming, j);
             let mut sum = f64x8::load_array_ref(simd, g);
@@ -306,12 +322,16 @@ impl<'a> Block<'a> {
     }
 }
 
+type Upcoming = [Option<[*const f64; LANES / 2]>; 2];
+
 /// Fetches the j-th vector of each of these rows.
 #[inline(always)]
-fn fetch(starts: Option<[*const f64; LANES / 2]>, j: usize) {
-    if let Some(starts) = starts {
-        starts.into_iter().for_each(|start| prefetch(start.wrapping_add(j * LANES)));
-    }
+fn fetch([first, second]: Upcoming, j: usize) {
+    let fetch = |starts: [*const f64; LANES / 2]| {
+        starts.map(|start| prefetch(start.wrapping_add(j * LANES)))
+    };
+    first.map(fetch);
+    second.map(fetch);
 }
 
 /// The sums of neighbouring lanes: those of `a`, then those of `b`.

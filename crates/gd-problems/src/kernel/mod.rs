@@ -105,10 +105,12 @@ impl<'a> Shape<'a> {
         simd: S,
         weights: &[Lanes],
         batch: Batch<'_>,
+        read_once: bool,
         mut each: impl FnMut(&Block<'_>, &mut [Lanes]),
     ) {
         let (mut margins, mut copies) = (Scratch::new(), Scratch::new());
-        let (count, plan, mut start) = (batch.count(self.matrix.rows()), Plan::new(self), 0);
+        let (count, plan, mut start) =
+            (batch.count(self.matrix.rows()), Plan::new(self, read_once), 0);
         let margins = margins.take(plan.most_groups() * self.outputs * LANES).as_chunks_mut().0;
         while start < count {
             let block = Block::new(self, batch.part(start..count), &plan, &mut copies);
@@ -155,7 +157,7 @@ fn add_rows(
     sum: &mut [Lanes],
 ) {
     let (loss, gradient) = sum.split_at_mut(1);
-    dispatch!(Level::new(), simd => shape.for_each_block(simd, weights, batch, #[inline(always)] |block, margins| {
+    dispatch!(Level::new(), simd => shape.for_each_block(simd, weights, batch, gradient.is_empty(), #[inline(always)] |block, margins| {
         let mut block_loss = f64x8::splat(simd, 0.0);
         for (group, margins) in margins.chunks_exact_mut(shape.outputs).enumerate() {
             let row_weights = block.weights(simd, group, problem.row_weights());
@@ -185,7 +187,7 @@ pub(crate) fn margins(shape: &Shape<'_>, weights: &[f64], batch: Batch<'_>) -> A
     let fill = |(index, out): (usize, &mut [f64])| {
         let batch = batch.part(index * chunk..index * chunk + out.len() / outputs);
         let mut rows = out.chunks_exact_mut(outputs);
-        dispatch!(Level::new(), simd => shape.for_each_block(simd, weights, batch, #[inline(always)] |_, margins| {
+        dispatch!(Level::new(), simd => shape.for_each_block(simd, weights, batch, true, #[inline(always)] |_, margins| {
             for group in margins.chunks_exact(outputs) {
                 for (lane, row) in (0..LANES).zip(&mut rows) {
                     row.iter_mut().zip(group).for_each(|(out, margins)| *out = margins[lane]);
