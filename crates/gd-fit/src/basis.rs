@@ -1,6 +1,7 @@
 //! The second change of variable: standard weights = origin + T·v, with T chosen so that the
 //! curvature in v is nearly the identity.
 
+use crate::columns::Columns;
 use crate::hessian::{Curvatures, as_columns};
 use faer::linalg::matmul::matmul;
 use faer::linalg::triangular_solve::{
@@ -31,6 +32,9 @@ impl Basis {
             let curvature = (second - mean * first).max(1e-10 * total) + task.ridge(scale.len());
             scale.push(curvature.sqrt().recip());
             means.push(mean);
+        }
+        if task.count() < scale.len() {
+            share_units(task.columns, &mut scale);
         }
         means.truncate(task.columns.intercept * means.len());
         Self::Diagonal { scale, means }
@@ -126,6 +130,19 @@ impl Basis {
             Self::Diagonal { scale, .. } => Some(scale[i % scale.len()]),
             _ => None,
         }
+    }
+}
+
+/// With more columns than rows, most directions have L2's curvature alone, and L-BFGS deals with them all
+/// at once if they stay alike. So columns of about the same size are given just the same scale.
+fn share_units(columns: &Columns, scale: &mut [f64]) {
+    let scale = &mut scale[columns.intercept..];
+    let logs = Vec::from_iter(
+        scale.iter().zip(&columns.active).map(|(scale, &j)| (scale * columns.scale[j]).log2()),
+    );
+    let middle = logs.iter().sum::<f64>() / logs.len() as f64;
+    for (scale, log) in scale.iter_mut().zip(logs) {
+        *scale *= (2.0 * ((log - middle) / 2.0).round() + middle - log).exp2();
     }
 }
 

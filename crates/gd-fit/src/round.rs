@@ -34,6 +34,7 @@ pub(crate) struct Goal {
     pub renewal: f64,
     /// How fast the slope would then fall: the logarithm of its ratio from step to step.
     pub renewed_pace: f64,
+    pub first_rate: f64,
     pub most_steps: usize,
 }
 
@@ -79,8 +80,11 @@ impl Goal {
         start: Vec<f64>,
     ) -> Result<Round, Error> {
         let task = objective.task;
-        let mut run =
-            Descent::new(objective, method).rate(1.0).l1(task.l1).tolerance(0.0).start(start)?;
+        let mut run = Descent::new(objective, method)
+            .rate(self.first_rate)
+            .l1(task.l1)
+            .tolerance(0.0)
+            .start(start)?;
         let (mut slopes, mut lowest) = (vec![], 0);
         loop {
             let (weights, loss) =

@@ -85,7 +85,7 @@ impl<'t, 'a> Solver<'t, 'a> {
         let (task, rows) = (self.task, self.task.count() / 8);
         let informative = rows as f64 * rarest_share >= 10.0 * task.dimension() as f64;
         let one_step_away = task.is_linear() && self.sample_size >= 4 * rows;
-        if informative && !self.is_cheap() && !one_step_away {
+        if informative && task.pass_work() > LITTLE_WORK / 8.0 && !one_step_away {
             // Coming closer to the sample's optimum than chance has put it to the real one gains nothing.
             let chance = 0.3 * (task.dimension() as f64 / rows as f64).sqrt();
             let rows = sample(task.rows, task.matrix(), rows);
@@ -199,8 +199,9 @@ impl<'t, 'a> Solver<'t, 'a> {
         self.solution.culprits.are_known() && (round.arrived || round.stalled)
     }
 
+    /// Whether the passes that polishing takes cost little: a few with a Hessian, dozens without.
     fn is_cheap(&self) -> bool {
-        self.task.pass_work() < LITTLE_WORK / 8.0
+        self.task.pass_work() < LITTLE_WORK / if self.whole { 8.0 } else { 50.0 }
     }
 
     fn may_use_hessian(&self) -> bool {
@@ -285,6 +286,13 @@ impl<'t, 'a> Solver<'t, 'a> {
                 2.0
             } else {
                 (self.sample_size as f64 / task.dimension() as f64).ln().min(4.0) / 2.0
+            },
+            // A diagonal of ones is shared among as many curved directions as there are rows. A first step
+            // that ignores this lands where most rows have no curvature left, and the way back is slow.
+            first_rate: if self.whole {
+                1.0
+            } else {
+                (task.count() as f64 / task.columns.width() as f64).min(1.0)
             },
             most_steps: STEPS.saturating_sub(self.steps),
         }
