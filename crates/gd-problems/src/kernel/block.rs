@@ -1,6 +1,6 @@
 //! A few groups of eight rows, and the two products with them.
 
-use super::columns::{Columns, RUN};
+use super::columns::{Columns, FAIRLY_NEAR, RUN};
 use super::{LANES, Lanes, Shape, prefetch};
 use crate::Matrix;
 use crate::scratch::Scratch;
@@ -13,9 +13,6 @@ const GROUPS: usize = 4;
 
 /// Values that fit well into the nearest cache, and how far ahead memory is fetched.
 const NEAR: usize = 1600;
-
-/// Values that fit well into the second cache.
-const FAIRLY_NEAR: usize = 1 << 15;
 
 /// How the blocks of a matrix are read.
 pub(super) struct Plan<'a> {
@@ -41,10 +38,12 @@ impl<'a> Plan<'a> {
         let in_place = shape.in_place().filter(|_| shape.outputs < 4);
         Self {
             size: LANES * fitting.clamp(1, GROUPS),
-            size_by_columns: shape
-                .matrix
-                .is_by_columns()
-                .then(|| RUN * (FAIRLY_NEAR / RUN / per_row).clamp(2, 16)),
+            size_by_columns: shape.matrix.is_by_columns().then(|| {
+                match FAIRLY_NEAR / RUN / per_row {
+                    ..8 => 16 * RUN,
+                    runs => runs.min(16) * RUN,
+                }
+            }),
             in_place,
             read_once,
             width,

@@ -8,6 +8,8 @@ use ndarray::ArrayView2;
 /// Groups of rows that are taken together, each with a sum of its own.
 const TOGETHER: usize = 4;
 pub(super) const RUN: usize = TOGETHER * LANES;
+/// Values that fit well into the second cache.
+pub(super) const FAIRLY_NEAR: usize = 1 << 15;
 
 /// A whole number of runs of rows. The margins or slopes of their groups are `stride` vectors apart.
 #[derive(Clone, Copy)]
@@ -18,8 +20,9 @@ pub(super) struct Columns<'a, F> {
     width: usize,
     pub len: usize,
     offsets: &'a [f64],
-    /// How many rows further on the next block begins.
+    /// How many values ahead memory is fetched.
     ahead: usize,
+    cached: bool,
 }
 
 impl<'a, F: Real> Columns<'a, F> {
@@ -41,8 +44,19 @@ impl<'a, F: Real> Columns<'a, F> {
             _ => count.min(most),
         };
         let len = consecutive / RUN * RUN;
-        let ahead = rows.row(len.min(count - 1)).wrapping_sub(first);
-        (len > 0).then(|| Self { values: &values[first..], height, width, len, offsets, ahead })
+        // A block too large for the cache is fetched twice, a few columns ahead, and not the next one once.
+        let cached = len * width <= FAIRLY_NEAR;
+        let ahead =
+            if cached { rows.row(len.min(count - 1)).wrapping_sub(first) } else { 2 * height };
+        (len > 0).then(|| Self {
+            values: &values[first..],
+            height,
+            width,
+            len,
+            offsets,
+            ahead,
+            cached,
+        })
     }
 
     // Both products are kept out of line, where they do not crowd the loop for matrices stored by rows.
@@ -109,7 +123,7 @@ impl<'a, F: Real> Columns<'a, F> {
     /// Each product fetches every other column of the next block.
     #[inline(always)]
     fn load<S: Simd>(&self, simd: S, values: &[F; LANES], fetch: bool) -> f64x8<S> {
-        if fetch {
+        if fetch || !self.cached {
             prefetch(values.as_ptr().wrapping_add(self.ahead));
         }
         f64x8::from_fn(
