@@ -1,6 +1,8 @@
 //! Each kind of figure, drawn into memory at 1280 × 720 pixels, from a short and a long run.
 
-use criterion::{BenchmarkId, Criterion, criterion_main};
+mod brief;
+
+use criterion::{BenchmarkId, criterion_main};
 use gd_core::{Descent, Momentum, Objective, Trace};
 use gd_data::Generator;
 use gd_plot::{Figure, Format, Mark, Plot};
@@ -13,7 +15,7 @@ fn run(objective: &impl Objective, start: &[f64], steps: u64) -> Trace {
 }
 
 fn figures() {
-    let mut criterion = Criterion::default().sample_size(10).configure_from_args();
+    let mut criterion = brief::criterion();
     let valley = Quadratic::diagonal([20.0, 1.0]).unwrap();
     let height = |x, y| valley.loss(&[x, y]);
     for size in [100, 1_000_000] {

@@ -2,7 +2,9 @@
 
 use std::io::Write;
 
-use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
+mod brief;
+
+use criterion::{BenchmarkId, Throughput, criterion_main};
 use flate2::{Compression, write::GzEncoder};
 use gd_io::Options;
 use gd_io::ndarray::{Array2, ArrayView1};
@@ -49,7 +51,8 @@ fn formats(matrix: &Array2<f64>) -> [(&'static str, Vec<u8>); 7] {
     ]
 }
 
-fn read(c: &mut Criterion) {
+fn read() {
+    let mut c = brief::criterion();
     let folder = tempfile::tempdir().unwrap();
     let (path, target_path) = (folder.path().join("data"), folder.path().join("y.npy"));
     let mut rng = ChaCha8Rng::seed_from_u64(0);
@@ -75,5 +78,4 @@ fn read(c: &mut Criterion) {
     group.finish();
 }
 
-criterion_group!(benches, read);
-criterion_main!(benches);
+criterion_main!(read);

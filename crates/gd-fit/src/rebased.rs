@@ -79,14 +79,8 @@ impl Objective for Rebased<'_, '_> {
     }
 
     fn gradient(&self, v: &[f64], batch: Batch<'_>, gradient: &mut [f64]) {
-        match (self.task.rows, batch) {
-            (rows, Batch::All) | (Batch::All, rows) => self.evaluate(rows, v, gradient),
-            (rows, batch) => {
-                let chosen: Vec<usize> =
-                    (0..batch.count(0)).map(|i| rows.row(batch.row(i))).collect();
-                self.evaluate(Batch::List(&chosen), v, gradient)
-            }
-        };
+        // Batches are only ever drawn from a task that has all rows.
+        self.evaluate(if batch == Batch::All { self.task.rows } else { batch }, v, gradient);
     }
 
     fn loss_and_gradient(&self, v: &[f64], gradient: &mut [f64]) -> f64 {
@@ -104,6 +98,6 @@ impl Objective for Rebased<'_, '_> {
     }
 
     fn prefetch(&self, rows: &[usize]) {
-        rows.iter().for_each(|&i| self.task.matrix().prefetch_row(self.task.rows.row(i)));
+        rows.iter().for_each(|&row| self.task.matrix().prefetch_row(row));
     }
 }
