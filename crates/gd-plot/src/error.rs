@@ -1,4 +1,4 @@
-use std::{io, ops::Range, ops::RangeInclusive, path::PathBuf};
+use std::{ops::Range, ops::RangeInclusive, path::PathBuf};
 
 /// Why a figure or a table of traces was not made.
 #[derive(Debug, thiserror::Error)]
@@ -33,11 +33,6 @@ pub enum Error {
         names: usize,
     },
     /// The file could not be written. An earlier file of that name is as it was.
-    #[error("cannot write `{}`: {cause}", .path.display())]
-    Write {
-        /// The file.
-        path: PathBuf,
-        /// What the system said.
-        cause: io::Error,
-    },
+    #[error(transparent)]
+    Write(#[from] gd_file::Error),
 }

@@ -109,7 +109,7 @@ impl<'a> Figure<'a> {
     /// Those of [`Format::of`], [`render`](Self::render) and [`write_whole`](crate::write_whole).
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let bytes = self.render(Format::of(&path)?)?;
-        file::write_whole(path, |file| file.write_all(&bytes))
+        Ok(file::write_whole(path, |file| file.write_all(&bytes))?)
     }
 
     fn check(&self) -> Result<(), Error> {

@@ -1,13 +1,9 @@
-//! Files: their formats, writing them safely, and traces as CSV.
+//! Files: their formats, and traces as CSV.
 
-use std::{
-    fs::File,
-    io::{self, Write},
-    path::Path,
-};
+use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
 use gd_core::{Real, Trace};
+pub use gd_file::{spreadsheet_text, write_whole};
 
 use crate::Error;
 
@@ -39,28 +35,6 @@ impl Format {
     }
 }
 
-/// Puts what `write` writes at `path`, whole or not at all.
-/// A link is followed, and a pipe or a device is written to and not replaced.
-///
-/// # Errors
-/// If the file cannot be written or `write` fails. An earlier file is then left as it was.
-pub fn write_whole(
-    path: impl AsRef<Path>,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<(), Error> {
-    let path = path.as_ref();
-    let written = if path.exists() && !path.is_file() {
-        File::create(path).and_then(|mut pipe| write(&mut pipe))
-    } else {
-        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        AtomicWriteFile::open(target).and_then(|mut file| {
-            write(&mut file)?;
-            file.commit()
-        })
-    };
-    written.map_err(|cause| Error::Write { path: path.to_owned(), cause })
-}
-
 /// Writes named traces as CSV, with the columns `run`, `step`, `loss` and one for each named weight.
 ///
 /// Numbers read back exactly. A name that a spreadsheet would take for a formula gets a `'` in front.
@@ -73,7 +47,7 @@ pub fn write_traces<F: Real>(
     runs: &[(&str, &Trace<F>)],
 ) -> Result<(), Error> {
     check_names(runs, names.len())?;
-    write_whole(path, |file| {
+    Ok(write_whole(path, |file| {
         let mut table = csv::Writer::from_writer(file);
         let header = ["run", "step", "loss"].into_iter().chain(names.iter().map(AsRef::as_ref));
         table.write_record(header.map(spreadsheet_text))?;
@@ -85,15 +59,7 @@ pub fn write_traces<F: Real>(
             }
         }
         table.flush()
-    })
-}
-
-/// A name as a CSV cell: with a `'` in front if a spreadsheet would take it for a formula.
-/// Numbers, such as `-1`, stay as they are.
-pub fn spreadsheet_text(name: &str) -> String {
-    let is_number = name.parse().is_ok_and(f64::is_finite);
-    let is_formula = name.trim_start().starts_with(['=', '+', '-', '@']) && !is_number;
-    format!("{}{name}", if is_formula { "'" } else { "" })
+    })?)
 }
 
 pub(crate) fn check_names<F: Real>(runs: &[(&str, &Trace<F>)], names: usize) -> Result<(), Error> {

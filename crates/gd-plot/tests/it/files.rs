@@ -1,8 +1,8 @@
 //! Formats, limits, animations and tables.
 
-use std::{fs, io};
+use std::fs;
 
-use gd_plot::{Color, Figure, Format, Mark, Plot, Scale, write_traces, write_whole};
+use gd_plot::{Color, Figure, Format, Mark, Plot, Scale, write_traces};
 
 use crate::{read::Picture, run};
 
@@ -41,32 +41,10 @@ fn a_refusal_names_the_limit_or_the_range() {
 }
 
 #[test]
-fn a_failed_write_names_the_file_and_keeps_the_earlier_one() {
+fn a_failed_write_names_the_file() {
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("figure.png");
-    fs::write(&path, "earlier").unwrap();
-    let error = write_whole(&path, |file| {
-        file.write_all(b"half")?;
-        Err(io::ErrorKind::StorageFull.into())
-    });
-    assert!(error.unwrap_err().to_string().contains("figure.png"));
-    assert_eq!(fs::read_to_string(&path).unwrap(), "earlier");
-    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
-
     let error = march(3).save(folder.path().join("missing/figure.png")).unwrap_err();
     assert!(error.to_string().contains("missing"));
-}
-
-#[cfg(unix)]
-#[test]
-fn a_link_is_followed() {
-    let folder = tempfile::tempdir().unwrap();
-    let [file, link] = ["file", "link"].map(|name| folder.path().join(name));
-    fs::write(&file, "earlier").unwrap();
-    std::os::unix::fs::symlink(&file, &link).unwrap();
-    write_whole(&link, |file| file.write_all(b"later")).unwrap();
-    assert!(link.is_symlink());
-    assert_eq!(fs::read_to_string(file).unwrap(), "later");
 }
 
 #[test]
