@@ -1,7 +1,6 @@
 //! The `descend` command. Each subcommand turns its arguments into a [`Report`], or into an error.
 
 mod fit;
-mod formula;
 mod minimize;
 mod output;
 mod paths;

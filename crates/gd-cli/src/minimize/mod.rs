@@ -5,11 +5,11 @@ mod solve;
 mod start;
 mod tuning;
 
-use crate::formula::Formula;
 use crate::output::Report;
 use anyhow::ensure;
 use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
 use gd_core::{AnyMethod, Method, Momentum, Nesterov, Objective, Schedule, Stride};
+use gd_formula::Formula;
 use gd_plot::{Figure, Format};
 use solve::{Plan, Status, Task};
 use std::path::PathBuf;
@@ -116,11 +116,11 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
         let runs: Vec<_> =
             solutions.iter().map(|solution| solution.plan.method.name()).zip(&traces).collect();
         if let Some(path) = plot {
-            let figure = Figure::descent(|point| formula.loss(point), &formula.variables, &runs)?;
+            let figure = Figure::descent(|point| formula.loss(point), formula.variables(), &runs)?;
             figure.title(report::title(&arguments.formula)).save(path)?;
         }
         if let Some(path) = trace {
-            gd_plot::write_traces(path, &formula.variables, &runs)?;
+            gd_plot::write_traces(path, formula.variables(), &runs)?;
         }
     }
 
@@ -128,9 +128,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
         |status| status == Status::Converged || (status == Status::StepLimit && steps.is_some());
     Ok(Report {
         text: if arguments.json {
-            report::json(&formula.variables, &solutions)?
+            report::json(formula.variables(), &solutions)?
         } else {
-            report::text(&formula.variables, &solutions)
+            report::text(formula.variables(), &solutions)
         },
         succeeded: solutions.iter().all(|solution| is_success(solution.status)),
     })

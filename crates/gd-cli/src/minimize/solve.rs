@@ -3,10 +3,10 @@
 //! No size of gradient suits every formula, so a small gradient only prompts a look at the
 //! [`Bottom`] below the point. The run has converged if that is a minimum and the point is on it.
 
-use crate::formula::Formula;
 use anyhow::ensure;
 use gd_core::ndarray::{ArrayRef1, aview1};
 use gd_core::*;
+use gd_formula::Formula;
 use serde::Serialize;
 
 /// The share of the first gradient's size at which the bottom is first looked at.

@@ -1,13 +1,13 @@
 //! Reads `--start`.
 
-use crate::formula::Formula;
 use anyhow::{Context, bail, ensure};
 use gd_core::Objective;
+use gd_formula::Formula;
 use std::collections::HashMap;
 
 /// A value for each of the formula's variables, from `1,2` or `x=1,y=2`.
 pub fn read(text: Option<&str>, formula: &Formula) -> anyhow::Result<Vec<f64>> {
-    let variables = &formula.variables;
+    let variables = formula.variables();
     ensure!(
         !variables.is_empty(),
         "the formula has no variable to change; its value is {}",
@@ -46,7 +46,7 @@ pub fn read(text: Option<&str>, formula: &Formula) -> anyhow::Result<Vec<f64>> {
 /// A number, or a formula for one such as `pi/2`.
 fn number(text: &str) -> anyhow::Result<f64> {
     let formula: Formula = text.parse().context("cannot read a value of --start")?;
-    let value = formula.variables.is_empty().then(|| formula.loss(&[]));
+    let value = formula.variables().is_empty().then(|| formula.loss(&[]));
     value
         .filter(|value| value.is_finite())
         .with_context(|| format!("`{text}` in --start is not a finite number"))

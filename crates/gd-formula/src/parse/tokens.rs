@@ -1,5 +1,5 @@
-use super::Slip;
-use super::functions::Binary;
+use crate::ParseError;
+use crate::functions::Binary;
 
 /// The most characters in a formula.
 const LENGTH: usize = 120_000;
@@ -16,9 +16,9 @@ pub enum Token<'a> {
 }
 
 /// The tokens of `text` with the byte at which each starts, ending in [`Token::End`].
-pub fn split(text: &str) -> Result<Vec<(Token<'_>, usize)>, Slip> {
+pub fn split(text: &str) -> Result<Vec<(Token<'_>, usize)>, ParseError> {
     if let Some((place, _)) = text.char_indices().nth(LENGTH) {
-        return Err(Slip::new(
+        return Err(ParseError::new(
             text,
             place,
             format!("the formula is longer than the limit of {LENGTH} characters"),
@@ -28,7 +28,7 @@ pub fn split(text: &str) -> Result<Vec<(Token<'_>, usize)>, Slip> {
     while let Some(first) = rest.chars().next() {
         let place = text.len() - rest.len();
         let (token, length) =
-            next(rest, first).map_err(|message| Slip::new(text, place, message))?;
+            next(rest, first).map_err(|message| ParseError::new(text, place, message))?;
         tokens.push((token, place));
         rest = rest[length..].trim_start();
     }

@@ -1,12 +1,13 @@
-use super::Formula;
-use super::functions::{BINARY, UNARY};
+//! Tests of the public interface.
+
 use gd_core::{Objective, check_gradient};
+use gd_formula::Formula;
 use rand::{Rng, SeedableRng, seq::IndexedRandom};
 use rand_chacha::ChaCha8Rng;
 use std::f64::consts::{E, PI};
 
 fn parse(text: &str) -> Formula {
-    text.parse().unwrap_or_else(|slip| panic!("{slip}"))
+    text.parse().unwrap_or_else(|error| panic!("{error}"))
 }
 
 fn refusal(text: &str) -> String {
@@ -40,15 +41,25 @@ fn formulas_mean_what_they_do_on_paper() {
 }
 
 #[test]
+fn threads_share_a_formula() {
+    let formula = &parse("x^2");
+    std::thread::scope(|scope| {
+        let threads = [2.0, 3.0].map(|x| scope.spawn(move || formula.loss(&[x])));
+        assert_eq!(threads.map(|thread| thread.join().unwrap()), [4.0, 9.0]);
+    });
+}
+
+#[test]
 fn variables_come_in_natural_order() {
     let formula = parse("x10 + x2 + y + B + a + x + x2 + β₁₀ + β₉ + w_1");
-    assert_eq!(formula.variables, ["a", "B", "w_1", "x", "x2", "x10", "y", "β₉", "β₁₀"]);
+    assert_eq!(formula.variables(), ["a", "B", "w_1", "x", "x2", "x10", "y", "β₉", "β₁₀"]);
 }
 
 #[test]
 fn every_derivative_matches_finite_differences() {
-    let unary = UNARY.iter().map(|function| format!("{}(x*y)", function.names[0]));
-    let binary = BINARY.map(|(name, _)| format!("{name}(x, y)"));
+    let unary = "sin cos tan asin acos atan sinh cosh tanh exp ln log2 log10 sqrt cbrt abs";
+    let unary = unary.split(' ').map(|name| format!("{name}(x*y)"));
+    let binary = ["min", "max", "pow"].map(|name| format!("{name}(x, y)"));
     for text in unary.chain(binary).chain(["x/y - x^y + (-x)^3 + (x - y)^2 + x^0".to_owned()]) {
         let check = check_gradient(&parse(&text), [0.7, 0.4]).unwrap();
         assert!(check.passed, "{text}: {check}");
@@ -65,7 +76,7 @@ fn derivatives_are_finite_where_a_part_is_not() {
 }
 
 #[test]
-fn a_slip_gets_a_caret_under_its_place() {
+fn a_mistake_gets_a_caret_under_its_place() {
     for (text, column, expected) in [
         ("2x", 1, "write `*`"),
         ("x y", 2, "write `*`"),
@@ -127,11 +138,11 @@ fn no_text_causes_a_panic() {
             (0..random.random_range(0..9)).map(|_| *pieces.choose(&mut random).unwrap()).collect();
         match text.parse::<Formula>() {
             Ok(formula) => {
-                let mut gradient = vec![0.0; formula.variables.len()];
+                let mut gradient = vec![0.0; formula.variables().len()];
                 formula.loss_and_gradient(&vec![0.5; gradient.len()], &mut gradient);
                 accepted += 1;
             }
-            Err(slip) => assert_eq!(slip.to_string().lines().count(), 3),
+            Err(error) => assert_eq!(error.to_string().lines().count(), 3),
         }
     }
     assert!(accepted > 1000, "{accepted}");

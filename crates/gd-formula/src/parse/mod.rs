@@ -6,21 +6,24 @@
 //! ```
 //! There is no product without `*`, because people disagree on what `1/2x` means.
 
-use super::functions::{BINARY, Binary, NEGATE, UNARY, constant};
-use super::tokens::{Token, digit, split};
-use super::{Formula, Operation, Slip};
+mod tokens;
+
+use crate::functions::{BINARY, Binary, NEGATE, UNARY, constant};
+use crate::tape::Operation;
+use crate::{Formula, ParseError};
 use std::collections::HashMap;
+use tokens::{Token, digit, split};
 
 /// How deeply brackets, signs and powers may nest.
 const DEPTH: usize = 256;
 
 /// The index of the operation that holds the result.
-type Parsed = Result<usize, Slip>;
+type Parsed = Result<usize, ParseError>;
 
 impl std::str::FromStr for Formula {
-    type Err = Slip;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, Slip> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let mut tokens = split(text)?;
         tokens.reverse();
         let mut variables: Vec<_> = tokens
@@ -40,7 +43,7 @@ impl std::str::FromStr for Formula {
         parser.sum()?;
         parser.expect(Token::End, "this closes no bracket")?;
         let variables = variables.into_iter().map(str::to_owned).collect();
-        Ok(Self { variables, operations: parser.operations, scratch: Default::default() })
+        Ok(Self { variables, operations: parser.operations })
     }
 }
 
@@ -101,9 +104,8 @@ impl<'a> Parser<'a> {
     /// Every recursion passes through here, so this alone guards the stack.
     fn factor(&mut self) -> Parsed {
         if self.depth > DEPTH {
-            return Err(
-                self.slip(format!("the formula is nested deeper than the limit of {DEPTH} levels"))
-            );
+            return Err(self
+                .error(format!("the formula is nested deeper than the limit of {DEPTH} levels")));
         }
         self.depth += 1;
         let result = if self.take(Token::Operator(Binary::Subtract)) {
@@ -135,12 +137,12 @@ impl<'a> Parser<'a> {
                 let inner = self.sum()?;
                 return self.expect(Token::Close, "a `)` is missing here").map(|()| inner);
             }
-            _ => return Err(Slip::new(self.text, place, MISSING)),
+            _ => return Err(ParseError::new(self.text, place, MISSING)),
         };
         Ok(self.push(operation))
     }
 
-    fn named(&mut self, name: &str, place: usize) -> Result<Operation, Slip> {
+    fn named(&mut self, name: &str, place: usize) -> Result<Operation, ParseError> {
         let Some(mut operation) = function(name) else {
             return match constant(name) {
                 Some(number) => Ok(Operation::Number(number)),
@@ -154,13 +156,13 @@ impl<'a> Parser<'a> {
                     let message = format!(
                         "there is no function `{name}`; to multiply, write `{name}*(…)`. The functions are {known}"
                     );
-                    Err(Slip::new(self.text, place, message))
+                    Err(ParseError::new(self.text, place, message))
                 }
             };
         };
         if !self.take(Token::Open) {
             return Err(
-                self.slip(format!("`{name}` is a function and needs brackets, as in `{name}(x)`"))
+                self.error(format!("`{name}` is a function and needs brackets, as in `{name}(x)`"))
             );
         }
         match &mut operation {
@@ -173,17 +175,17 @@ impl<'a> Parser<'a> {
             _ => {}
         }
         if self.peek().0 == Token::Comma {
-            return Err(self.slip(format!("`{name}` takes no further argument")));
+            return Err(self.error(format!("`{name}` takes no further argument")));
         }
         self.expect(Token::Close, "a `)` is missing here").map(|()| operation)
     }
 
     /// Takes the token that must follow a whole sum.
-    fn expect(&mut self, wanted: Token, otherwise: &str) -> Result<(), Slip> {
+    fn expect(&mut self, wanted: Token, otherwise: &str) -> Result<(), ParseError> {
         if self.take(wanted) {
             return Ok(());
         }
-        Err(self.slip(match self.peek().0 {
+        Err(self.error(match self.peek().0 {
             Token::Number(_) | Token::Name(_) | Token::Open => {
                 "an operator is missing here; to multiply, write `*`, as in `2*x`"
             }
@@ -205,7 +207,7 @@ impl<'a> Parser<'a> {
         self.operations.len() - 1
     }
 
-    fn slip(&self, message: impl Into<String>) -> Slip {
-        Slip::new(self.text, self.peek().1, message)
+    fn error(&self, message: impl Into<String>) -> ParseError {
+        ParseError::new(self.text, self.peek().1, message)
     }
 }

@@ -3,18 +3,19 @@
 use std::f64::consts::{E, LN_2, LN_10, PI};
 
 /// A function of one argument.
+#[derive(Debug)]
 pub struct Unary {
     pub names: &'static [&'static str],
     pub value: fn(f64) -> f64,
-    pub slope: fn(f64) -> f64,
+    pub derivative: fn(f64) -> f64,
 }
 
 const fn unary(
     names: &'static [&'static str],
     value: fn(f64) -> f64,
-    slope: fn(f64) -> f64,
+    derivative: fn(f64) -> f64,
 ) -> Unary {
-    Unary { names, value, slope }
+    Unary { names, value, derivative }
 }
 
 pub static NEGATE: Unary = unary(&[], |x| -x, |_| -1.0);
@@ -50,7 +51,7 @@ pub fn constant(name: &str) -> Option<f64> {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Binary {
     Add,
     Subtract,
@@ -78,7 +79,7 @@ impl Binary {
     }
 
     /// The derivatives of `value` by `a` and by `b`.
-    pub fn slopes(self, a: f64, b: f64, value: f64) -> (f64, f64) {
+    pub fn derivatives(self, a: f64, b: f64, value: f64) -> (f64, f64) {
         match self {
             Self::Add => (1.0, 1.0),
             Self::Subtract => (1.0, -1.0),
@@ -93,8 +94,8 @@ impl Binary {
     }
 }
 
-/// A product in which zero beats infinity, so that √(x² + y²) has slope 0 at its tip, and a term
-/// that has no effect has no slope.
+/// A product in which zero beats infinity, so that √(x² + y²) has derivative 0 at its tip, and a term
+/// that has no effect has no derivative.
 pub fn times(a: f64, b: f64) -> f64 {
     if a == 0.0 || b == 0.0 { 0.0 } else { a * b }
 }
