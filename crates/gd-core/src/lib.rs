@@ -20,43 +20,31 @@
 //! [`Stepper`] applies a rule to gradients of your own. When a run fails or crawls,
 //! [`Descent::diagnose`] says why and what to try.
 
-mod checkpoint;
-mod curvature;
-mod descent;
+mod any_method;
 mod diagnosis;
 mod error;
-mod gradient_check;
 mod linear_algebra;
+mod measure;
 mod methods;
-mod monitor;
 mod objective;
-mod outcome;
-mod problem;
 mod real;
-mod rule;
+mod rounded;
 mod rules;
 mod run;
 mod sampler;
-mod schedule;
-mod settings;
-mod trace;
 
-pub use checkpoint::{Checkpoint, FormatVersion};
-pub use curvature::Curvature;
-pub use descent::Descent;
+pub use any_method::AnyMethod;
 pub use diagnosis::{Advice, Bottom, Diagnosis, Shape, Trouble};
 pub use error::Error;
-pub use gradient_check::{GradientCheck, check_gradient};
-pub use methods::{Accelerated, AnyMethod, Halt, Lbfgs, LineSearch, Method, Point, Search, Stride};
+pub use measure::{Curvature, GradientCheck, check_gradient};
+pub use methods::{Accelerated, Halt, Lbfgs, LineSearch, Method, Search, Stride};
 pub use ndarray;
-pub use objective::{Objective, RowSteps, scalar, vector};
-pub use outcome::{Cause, Outcome, Rounded, Status};
-pub use problem::Problem;
+pub use objective::{Objective, Point, Problem, RowSteps, scalar, vector};
 pub use real::Real;
-pub use rule::{Rule, Stepper};
-pub use rules::{AdaGrad, Adam, AdamW, AmsGrad, Momentum, Nesterov, Plain, RmsProp};
-pub use run::Run;
+pub use rounded::Rounded;
+pub use rules::{AdaGrad, Adam, AdamW, AmsGrad, Momentum, Nesterov, Plain, RmsProp, Rule, Stepper};
+pub use run::{
+    Cause, Checkpoint, Descent, FormatVersion, Length, Outcome, Run, Schedule, Settings, Status,
+    Trace,
+};
 pub use sampler::{Batch, FullBatch, InOrder, Sampler};
-pub use schedule::Schedule;
-pub use settings::{Length, Settings};
-pub use trace::Trace;

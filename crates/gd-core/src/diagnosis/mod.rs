@@ -8,8 +8,8 @@ mod report;
 pub use bottom::{Bottom, Shape};
 pub use report::{Advice, Diagnosis, Trouble};
 
-use crate::gradient_check::check_coordinates;
 use crate::linear_algebra::{add_scaled, norm};
+use crate::measure::gradient_check::check_coordinates;
 use crate::*;
 use pace::Pace;
 
@@ -42,7 +42,13 @@ impl<O: ?Sized, M: Method, S: Sampler + Clone> Descent<'_, O, M, S> {
         O: Objective<F>,
     {
         let (start, point) = (outcome.start.to_vec(), outcome.point.to_vec());
-        checkpoint::check(self.objective, &self.method, &self.sampler, &self.settings, &point)?;
+        run::checkpoint::check(
+            self.objective,
+            &self.method,
+            &self.sampler,
+            &self.settings,
+            &point,
+        )?;
         Error::unless_length("the outcome's start", point.len(), start.len())?;
         let problem = Problem { objective: self.objective, settings: &self.settings };
         let curvature = Curvature::of(&problem, &point, Batch::All);

@@ -1,4 +1,4 @@
-use super::search::Demands;
+use super::search::Wolfe;
 use crate::linear_algebra::{dot, norm, subtract};
 use crate::{Error, Halt, Method, Objective, Point, Problem, Real, Search};
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub struct Accelerated;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Coasting<F> {
+pub struct Acceleration<F> {
     search: Search<F>,
     previous: Vec<F>,
     since_restart: f64,
@@ -23,10 +23,10 @@ pub struct Coasting<F> {
 }
 
 impl Method for Accelerated {
-    type State<F: Real> = Coasting<F>;
+    type State<F: Real> = Acceleration<F>;
 
-    fn start<F: Real>(&self, dimension: usize) -> Result<Coasting<F>, Error> {
-        Ok(Coasting {
+    fn start<F: Real>(&self, dimension: usize) -> Result<Acceleration<F>, Error> {
+        Ok(Acceleration {
             search: Search::new(dimension),
             previous: vec![F::zero(); dimension],
             since_restart: 0.0,
@@ -34,19 +34,19 @@ impl Method for Accelerated {
         })
     }
 
-    fn fits<F: Real>(&self, state: &Coasting<F>, dimension: usize) -> bool {
+    fn fits<F: Real>(&self, state: &Acceleration<F>, dimension: usize) -> bool {
         state.search.fits(dimension) && state.previous.len() == dimension
     }
 
     fn step<F: Real, O: Objective<F> + ?Sized>(
         &self,
-        state: &mut Coasting<F>,
+        state: &mut Acceleration<F>,
         problem: &Problem<O>,
         point: &mut Point<F>,
         _step: u64,
         first_rate: Option<f64>,
     ) -> Result<(), Halt> {
-        let Coasting { search, previous, since_restart: k, rate } = state;
+        let Acceleration { search, previous, since_restart: k, rate } = state;
         previous.copy_from_slice(&point.weights);
         if *k > 0.0 {
             search.try_length(problem, point, *k / (*k + 3.0));
@@ -58,8 +58,8 @@ impl Method for Accelerated {
         }
         // Acceleration needs η ≤ 1/curvature, which is what half the promised fall ensures, and a
         // rate that changes slowly, so only the first search asks for a long step.
-        let demands = Demands { fall: 0.5, slope: if rate.is_some() { 1.0 } else { 0.9 } };
-        *rate = Some(1.1 * search.downhill(demands, problem, point, rate.or(first_rate))?);
+        let wolfe = Wolfe { fall: 0.5, slope: if rate.is_some() { 1.0 } else { 0.9 } };
+        *rate = Some(1.1 * search.downhill(wolfe, problem, point, rate.or(first_rate))?);
         subtract(&mut search.direction, &point.weights, previous);
         *k = if dot(&search.other.gradient, &search.direction) > 0.0 { 0.0 } else { *k + 1.0 };
         Ok(())

@@ -1,4 +1,4 @@
-use super::search::Demands;
+use super::search::Wolfe;
 use crate::linear_algebra::{add_scaled, dot, norm, scale, subtract};
 use crate::{Error, Halt, Method, Objective, Point, Problem, Real, Search};
 use serde::{Deserialize, Serialize};
@@ -134,7 +134,7 @@ impl Method for Lbfgs {
         }
         if taken == Err(Halt::NoDescent) {
             history.known = 0;
-            taken = history.search.downhill(Demands::LOOSE, problem, point, history.gamma.or(rate));
+            taken = history.search.downhill(Wolfe::LOOSE, problem, point, history.gamma.or(rate));
         }
         taken.map(|_| history.learn(problem, point))
     }

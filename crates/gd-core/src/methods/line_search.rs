@@ -1,4 +1,4 @@
-use super::search::Demands;
+use super::search::Wolfe;
 use crate::{Error, Halt, Method, Objective, Point, Problem, Real, Search};
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +28,7 @@ impl Method for LineSearch {
         _step: u64,
         rate: Option<f64>,
     ) -> Result<(), Halt> {
-        *next = Some(2.0 * search.downhill(Demands::LOOSE, problem, point, next.or(rate))?);
+        *next = Some(2.0 * search.downhill(Wolfe::LOOSE, problem, point, next.or(rate))?);
         Ok(())
     }
 }

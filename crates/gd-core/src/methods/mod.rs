@@ -1,19 +1,17 @@
 //! What a method is, and the methods that find their own step.
 
 mod accelerated;
-mod any;
 mod lbfgs;
 mod line_search;
 mod search;
 
 pub use accelerated::Accelerated;
-pub use any::AnyMethod;
 pub use lbfgs::Lbfgs;
 pub use line_search::LineSearch;
 pub use search::Search;
 
-use crate::{Error, Objective, Problem, Real};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use crate::{Error, Objective, Point, Problem, Real};
+use serde::{Serialize, de::DeserializeOwned};
 
 /// One whole step, which may evaluate the objective several times. Every [`Rule`](crate::Rule) is a
 /// method, and is easier to write.
@@ -77,26 +75,4 @@ pub enum Halt {
     NoDescent,
     /// The loss keeps falling however long the step is.
     Unbounded,
-}
-
-/// Weights, with the loss and gradient there.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Point<F> {
-    /// The weights.
-    pub weights: Vec<F>,
-    /// The gradient, with penalties and bounds as [`Problem`] describes.
-    pub gradient: Vec<F>,
-    /// The loss, with penalties.
-    pub loss: f64,
-}
-
-impl<F: Real> Point<F> {
-    /// A point that is not yet evaluated.
-    pub(crate) fn at(weights: Vec<F>) -> Self {
-        Self { gradient: vec![F::zero(); weights.len()], weights, loss: 0.0 }
-    }
-
-    pub(crate) fn has_dimension(&self, dimension: usize) -> bool {
-        self.weights.len() == dimension && self.gradient.len() == dimension
-    }
 }

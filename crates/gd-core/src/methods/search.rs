@@ -7,14 +7,14 @@ const TRIALS: usize = 60;
 
 /// What a step must achieve (Wolfe's conditions), as shares of the starting slope.
 #[derive(Clone, Copy)]
-pub(super) struct Demands {
+pub(super) struct Wolfe {
     /// The loss falls by at least this share of what the slope promised.
     pub fall: f64,
     /// Less than this share of the slope remains.
     pub slope: f64,
 }
 
-impl Demands {
+impl Wolfe {
     pub const LOOSE: Self = Self { fall: 1e-4, slope: 0.9 };
 }
 
@@ -53,14 +53,14 @@ impl<F: Real> Search<F> {
         point: &mut Point<F>,
         length: f64,
     ) -> Result<f64, Halt> {
-        self.meet(Demands::LOOSE, problem, point, length)
+        self.meet(Wolfe::LOOSE, problem, point, length)
     }
 
     /// Searches against the gradient. With no `length` to try, the first trial moves by 1, or
     /// by more where weights are so large that rounding would swallow that.
     pub(super) fn downhill<O: Objective<F> + ?Sized>(
         &mut self,
-        demands: Demands,
+        wolfe: Wolfe,
         problem: &Problem<O>,
         point: &mut Point<F>,
         length: Option<f64>,
@@ -69,7 +69,7 @@ impl<F: Real> Search<F> {
         let length = length.unwrap_or_else(|| {
             (F::epsilon().wide().sqrt() * norm(&point.weights)).max(1.0) / norm(&point.gradient)
         });
-        self.meet(demands, problem, point, length)
+        self.meet(wolfe, problem, point, length)
     }
 
     /// Evaluates `other`, at `length` times the direction from `point`.
@@ -96,7 +96,7 @@ impl<F: Real> Search<F> {
 
     fn meet<O: Objective<F> + ?Sized>(
         &mut self,
-        demands: Demands,
+        wolfe: Wolfe,
         problem: &Problem<O>,
         point: &mut Point<F>,
         mut length: f64,
@@ -110,12 +110,11 @@ impl<F: Real> Search<F> {
             let remaining = dot(&self.other.gradient, &self.moved);
             let change = self.other.loss - point.loss;
             let finite = change.is_finite() && remaining.is_finite();
-            fell = finite && change < 0.0 && change <= demands.fall * promised;
+            fell = finite && change < 0.0 && change <= wolfe.fall * promised;
             // Near the optimum the loss no longer resolves a step, but its slope does (Hager and Zhang, 2005).
-            let level = finite
-                && change <= loss_noise
-                && remaining <= (2.0 * demands.fall - 1.0) * promised;
-            let flattened = remaining > demands.slope * promised;
+            let level =
+                finite && change <= loss_noise && remaining <= (2.0 * wolfe.fall - 1.0) * promised;
+            let flattened = remaining > wolfe.slope * promised;
             if ((fell || level) && flattened && promised < 0.0) || (fell && too_long.is_finite()) {
                 std::mem::swap(point, &mut self.other);
                 return Ok(length);

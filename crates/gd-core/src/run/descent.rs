@@ -1,6 +1,6 @@
-use crate::checkpoint::check;
 use crate::linear_algebra::norm;
-use crate::monitor::Monitor;
+use crate::run::checkpoint::check;
+use crate::run::monitor::Monitor;
 use crate::*;
 
 /// A method, an objective and the settings of a run.

@@ -1,4 +1,5 @@
-use crate::{Batch, Objective, Point, Real, Settings};
+use crate::{Batch, Objective, Real, Settings};
+use serde::{Deserialize, Serialize};
 
 /// An objective with its penalties and bounds, as a [`Method`](crate::Method) sees it.
 ///
@@ -141,5 +142,27 @@ impl<O: ?Sized> Problem<'_, O> {
     fn bounds<F: Real>(&self, i: usize) -> (F, F) {
         let open = (F::neg_infinity(), F::infinity());
         self.settings.bounds.get(i).map_or(open, |&(lower, upper)| (F::of(lower), F::of(upper)))
+    }
+}
+
+/// Weights, with the loss and gradient there.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Point<F> {
+    /// The weights.
+    pub weights: Vec<F>,
+    /// The gradient, with penalties and bounds as [`Problem`] describes.
+    pub gradient: Vec<F>,
+    /// The loss, with penalties.
+    pub loss: f64,
+}
+
+impl<F: Real> Point<F> {
+    /// A point that is not yet evaluated.
+    pub(crate) fn at(weights: Vec<F>) -> Self {
+        Self { gradient: vec![F::zero(); weights.len()], weights, loss: 0.0 }
+    }
+
+    pub(crate) fn has_dimension(&self, dimension: usize) -> bool {
+        self.weights.len() == dimension && self.gradient.len() == dimension
     }
 }

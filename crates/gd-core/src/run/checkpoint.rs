@@ -1,5 +1,5 @@
-use crate::monitor::{Monitor, Verdict};
 use crate::objective::check_point;
+use crate::run::monitor::{Monitor, Verdict};
 use crate::{
     AnyMethod, Error, FullBatch, Method, Objective, Point, Real, Run, Sampler, Settings, Stride,
     Trace,

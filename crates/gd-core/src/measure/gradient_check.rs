@@ -1,5 +1,5 @@
+use crate::Rounded;
 use crate::objective::check_point;
-use crate::outcome::Rounded;
 use crate::{Error, Objective, Real};
 use serde::{Deserialize, Serialize};
 use std::fmt;

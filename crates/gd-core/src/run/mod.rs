@@ -1,8 +1,23 @@
 //! The one descent loop.
 
-use crate::gradient_check::check_coordinates;
+pub(crate) mod checkpoint;
+mod descent;
+pub(crate) mod monitor;
+mod outcome;
+mod schedule;
+mod settings;
+mod trace;
+
+pub use checkpoint::{Checkpoint, FormatVersion};
+pub use descent::Descent;
+pub use outcome::{Cause, Outcome, Status};
+pub use schedule::Schedule;
+pub use settings::{Length, Settings};
+pub use trace::Trace;
+
 use crate::linear_algebra::{add_scaled, norm, scale};
-use crate::monitor::{Verdict, unless_finite};
+use crate::measure::gradient_check::check_coordinates;
+use crate::run::monitor::{Verdict, unless_finite};
 use crate::sampler::rest_of_epoch;
 use crate::*;
 use ndarray::{Array1, CowArray, Ix1};
