@@ -1,6 +1,7 @@
 //! The `descend` command. Each subcommand turns its arguments into a [`Report`], or into an error.
 
 mod fit;
+mod memory;
 mod minimize;
 mod output;
 mod paths;

@@ -26,11 +26,15 @@ pub fn finish(result: anyhow::Result<Report>) -> ExitCode {
     match printed {
         Ok(succeeded) => ExitCode::from(u8::from(!succeeded)),
         Err(error) => {
-            // `eprintln!` would panic if standard error is closed too.
-            let _ = writeln!(io::stderr(), "error: {error:#}");
+            aside(&format!("error: {error:#}\n"));
             ExitCode::from(2)
         }
     }
+}
+
+/// Writes to standard error. `eprint!` would panic if that is closed.
+pub fn aside(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
 }
 
 /// Indented JSON with a last line end.

@@ -30,7 +30,16 @@ pub enum Error {
     /// Probabilities were asked of a linear model.
     #[error("a linear model predicts values, not probabilities")]
     NotAClassifier,
-    /// A file could not be read or written.
+    /// A data file could not be read.
+    #[error(transparent)]
+    Data(Box<gd_io::Error>),
+    /// The model does not go with the way in which its files are read.
+    #[error("the model does not suit its schema: {0}")]
+    Schema(String),
+    /// A model's file could not be written.
+    #[error(transparent)]
+    Write(#[from] gd_file::Error),
+    /// A model's file could not be read.
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: std::io::Error },
     /// A file is no model, or not a whole one.
@@ -42,6 +51,12 @@ impl Error {
     /// Why a result computed from `x` is not finite. The matrix is searched only now that one has shown.
     pub(crate) fn not_finite(x: gd_problems::Matrix<'_>) -> Self {
         x.check_finite().map_or_else(Self::from, |()| Self::Overflow)
+    }
+}
+
+impl From<gd_io::Error> for Error {
+    fn from(error: gd_io::Error) -> Self {
+        Self::Data(error.into())
     }
 }
 

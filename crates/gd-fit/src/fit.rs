@@ -252,6 +252,7 @@ impl<'a> Fit<'a> {
             passes,
             trials,
             course,
+            schema: None,
         })
     }
 }

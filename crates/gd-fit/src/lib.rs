@@ -36,6 +36,7 @@ mod working_set;
 pub use error::Error;
 pub use fit::Fit;
 pub use gd_core::{self, AnyMethod};
+pub use gd_io;
 pub use gd_problems::{Column, Loss, Matrix, SparseMatrix, sprs};
-pub use model::{Model, Quality, Status, Trial};
+pub use model::{Model, Prediction, Predictions, Quality, Status, Trial, matrix};
 pub use ndarray;

@@ -4,6 +4,10 @@ use std::collections::TryReserveError;
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
+use crate::cell::Kind;
+use crate::note::{Note, counted, listed, quoted};
+use crate::options::Setting;
+
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 /// A failure to read. It prints as ``cars.csv, line 7, column `weight`: `35o4` is not a number``.
@@ -20,7 +24,7 @@ pub struct Error {
 }
 
 /// A position in a file, counted from 1.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Place {
     /// A line of text, as an editor counts them.
     Line(usize),
@@ -31,49 +35,124 @@ pub enum Place {
 /// The kinds of failure. Each prints as a sentence that names the bad value.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[expect(missing_docs, reason = "the messages say what each is")]
 pub enum Cause {
-    /// The file could not be opened, read or decompressed.
-    #[error("{0}")]
-    Io(std::io::Error),
-    /// The data does not fit in memory.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
     #[error("there is not enough memory to hold the data")]
     Memory,
-    /// The file is damaged, or in another format than it should be.
-    #[error("{0}")]
-    Format(String),
-    /// The file is past one of the [`limits`](crate::limits).
     #[error("past the limit of {limit} {what}")]
-    Limit {
-        /// The limit.
-        limit: usize,
-        /// What it limits.
-        what: &'static str,
-    },
-    /// A cell does not hold what its column needs.
+    Limit { limit: usize, what: &'static str },
+    #[error("the file is {found}; give {wanted}")]
+    Format { found: &'static str, wanted: &'static str },
+    #[error("the text is not UTF-8, or UTF-16 with a byte-order mark")]
+    NotUtf8,
+    #[error("there is no encoding called {}", quoted(.0))]
+    UnknownEncoding(String),
+    #[error("the .npy file is damaged: {0}")]
+    Damaged(&'static str),
+    #[error("the array of shape {0:?} is not a matrix with rows and columns")]
+    Shape(Vec<usize>),
+    #[error("the .npy type {} is not supported; convert it with astype(float) or astype(str)", quoted(.0))]
+    ElementType(String),
+    #[error("a quote is not closed")]
+    OpenQuote,
+    #[error(
+        "a quote opens here and closes on line {0}, which would make one cell of the rows between; \
+         write a quote that is text as \"\"\"\""
+    )]
+    StrayQuotes(usize),
+    #[error("the row has {}, but the table has {}", counted(*.cells, "cell"), counted(*.width, "column"))]
+    RowLength { cells: usize, width: usize },
+    #[error("the header has {}, but the rows below have {}", counted(*.names, "name"), counted(*.width, "cell"))]
+    HeaderLength { names: usize, width: usize },
+    #[error("the file has no data rows")]
+    NoRows,
     #[error("{} {problem}", quoted(.value))]
-    Cell {
-        /// The cell.
-        value: String,
-        /// What is wrong with it.
-        problem: String,
-    },
-    /// A table was read for a fit without a target.
-    #[error("name the column to predict with --target; the columns are {}", listed(.columns))]
-    NoTarget {
-        /// The columns of the file.
-        columns: Vec<String>,
-    },
-    /// The options or the schema name columns that the file lacks.
+    Cell { value: String, problem: Problem },
+    #[error("no target is given; the columns are {}", listed(.columns))]
+    NoTarget { columns: Vec<String> },
+    #[error("a .npy matrix needs a target: a second file, such as y.npy, or a column's number")]
+    NoTargetFile,
     #[error("no column named {}; the columns are {}", listed(.missing), listed(.columns))]
-    MissingColumns {
-        /// The names that were not found.
-        missing: Vec<String>,
-        /// The columns of the file.
-        columns: Vec<String>,
-    },
-    /// The file is well formed, but cannot serve as asked: no rows, one class, and the like.
+    MissingColumns { missing: Vec<String>, columns: Vec<String> },
+    #[error("no column named {}; the indices are {} to {}", quoted(.0), .1.start, .1.end - 1)]
+    MissingIndex(String, std::ops::Range<u32>),
+    #[error("{} could mean column {} or {}", quoted(&.0[0]), quoted(&.0[1]), quoted(&.0[2]))]
+    AmbiguousName(Box<[String; 3]>),
+    #[error("there is no file {}; a target or weights for .npy and libsvm data are a file", quoted(.0))]
+    NoSuchFile(String),
+    #[error("one value is needed for each of {}, but the file has {} of {}", counted(*.wanted, "row"), counted(*.rows, "row"), counted(*.width, "column"))]
+    NotOneColumn { wanted: usize, rows: usize, width: usize },
+    #[error("the file has {} and no names, but the model's file had {fitted}", counted(*.width, "column"))]
+    Width { width: usize, fitted: usize },
+    #[error("index 0 occurs, but the model's indices start at 1")]
+    IndexZero,
     #[error("{0}")]
-    Unusable(String),
+    Contradiction(&'static str),
+    #[error("no column can serve as a feature.{}", sentences(.0))]
+    NoFeatures(Vec<Note>),
+    #[error("no row is usable.{}", sentences(.0))]
+    NoUsableRows(Vec<Note>),
+    #[error("{} is not among {}", quoted(.level), listed(.levels))]
+    NoSuchLevel { level: String, levels: Vec<String> },
+    #[error("the target holds text, such as {}, so it needs a logistic model", quoted(.0))]
+    TextTarget(String),
+    #[error("the target has only one class, {}", quoted(.0))]
+    OneClass(String),
+    #[error("only one of two classes can be the positive one, and there are {0}")]
+    NotTwoClasses(usize),
+    #[error("the model has no class {}, only {}", listed(.unseen), listed(.known))]
+    UnseenClasses { unseen: Vec<String>, known: Vec<String> },
+}
+
+/// What is wrong with a cell.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages say what each is")]
+pub enum Problem {
+    #[error("is not {0}")]
+    Not(Kind),
+    #[error("is not a number like its column's, which have no unit")]
+    Unit,
+    #[error("is infinite or too large")]
+    Infinite,
+    #[error("has another decimal mark than its column")]
+    OtherMark,
+    #[error("orders day and month unlike its column")]
+    OtherOrder,
+    #[error("could mean {0} or {1}")]
+    AmbiguousNumber(f64, f64),
+    #[error("could be day first or month first")]
+    AmbiguousDate,
+    #[error("is a negative weight")]
+    NegativeWeight,
+    #[error("is not {0}")]
+    Syntax(&'static str),
+    #[error("occurs twice in its row")]
+    RepeatedIndex,
+}
+
+impl Cause {
+    /// The settings of which one may mend this.
+    pub fn remedies(&self) -> &'static [Setting] {
+        use Setting::*;
+        match self {
+            Self::NotUtf8 => &[Encoding],
+            Self::HeaderLength { .. } => &[Header],
+            Self::NoTarget { .. } | Self::NoTargetFile => &[Target],
+            Self::NoFeatures(_) => &[Features],
+            Self::NoUsableRows(_) => &[Impute, Exclude],
+            Self::Cell { problem, .. } => match problem {
+                Problem::AmbiguousNumber(..) => &[Decimal],
+                Problem::AmbiguousDate => &[DateOrder],
+                Problem::Infinite | Problem::NegativeWeight => &[Missing],
+                Problem::Syntax(_) | Problem::RepeatedIndex => &[],
+                _ => &[Missing, Categorical, Exclude],
+            },
+            _ => &[],
+        }
+    }
 }
 
 impl Display for Error {
@@ -95,100 +174,52 @@ impl Display for Error {
     }
 }
 
-impl From<Cause> for Error {
-    fn from(cause: Cause) -> Self {
-        Self { file: PathBuf::new(), place: None, column: None, cause }
+impl<C: Into<Cause>> From<C> for Error {
+    fn from(cause: C) -> Self {
+        Self { file: PathBuf::new(), place: None, column: None, cause: cause.into() }
     }
 }
 
-impl From<std::io::Error> for Error {
-    fn from(error: std::io::Error) -> Self {
-        Cause::Io(error).into()
-    }
-}
-
-impl From<TryReserveError> for Error {
+impl From<TryReserveError> for Cause {
     fn from(_: TryReserveError) -> Self {
-        Cause::Memory.into()
+        Self::Memory
     }
 }
 
 impl Error {
-    pub(crate) fn format(message: impl Into<String>) -> Self {
-        Cause::Format(message.into()).into()
-    }
-
-    pub(crate) fn unusable(message: impl Into<String>) -> Self {
-        Cause::Unusable(message.into()).into()
-    }
-
     pub(crate) fn limit(limit: usize, what: &'static str) -> Self {
         Cause::Limit { limit, what }.into()
     }
 
-    pub(crate) fn cell(value: impl Display, problem: impl Into<String>) -> Self {
-        Cause::Cell { value: value.to_string(), problem: problem.into() }.into()
+    pub(crate) fn cell(value: impl Display, problem: Problem) -> Self {
+        Cause::Cell { value: value.to_string(), problem }.into()
     }
 
-    pub(crate) fn not_utf8() -> Self {
-        Self::format("the text is not UTF-8 or UTF-16; save the file as CSV UTF-8")
+    pub(crate) fn on_line(self, line: usize) -> Self {
+        Self { place: Some(Place::Line(line)), ..self }
     }
 
-    pub(crate) fn at(mut self, place: Place) -> Self {
-        self.place = Some(place);
-        self
-    }
-
-    pub(crate) fn in_column(mut self, name: impl Display) -> Self {
-        self.column = Some(name.to_string());
-        self
+    pub(crate) fn in_column(self, name: impl Display) -> Self {
+        Self { column: Some(name.to_string()), ..self }
     }
 
     /// Names the file, unless the error already names another one.
-    pub(crate) fn in_file(mut self, path: &Path) -> Self {
-        if self.file.as_os_str().is_empty() {
-            self.file = path.to_owned();
-        }
-        self
+    pub(crate) fn in_file(self, path: &Path) -> Self {
+        if self.file.as_os_str().is_empty() { Self { file: path.into(), ..self } } else { self }
     }
 
-    /// Turns a line within a block into a line of the file.
+    /// Turns the lines within a block into lines of the file.
     pub(crate) fn after_lines(mut self, lines: usize) -> Self {
         if let Some(Place::Line(line)) = &mut self.place {
+            *line += lines;
+        }
+        if let Cause::StrayQuotes(line) = &mut self.cause {
             *line += lines;
         }
         self
     }
 }
 
-/// A user's text for a message: short, and harmless on a terminal.
-pub(crate) fn quoted(text: &str) -> String {
-    let mut shown = String::from('`');
-    for (count, c) in text.chars().enumerate() {
-        match c {
-            _ if count == 60 => return shown + "…`",
-            c if c.is_control() => shown.extend(c.escape_default()),
-            c => shown.push(c),
-        }
-    }
-    shown + "`"
-}
-
-pub(crate) fn listed(names: &[impl AsRef<str>]) -> String {
-    joined(names.iter().map(|name| quoted(name.as_ref())))
-}
-
-/// The first and last items of a list of any length.
-pub(crate) fn joined(items: impl ExactSizeIterator<Item = String>) -> String {
-    let count = items.len();
-    let shown = items.enumerate().filter_map(|(i, item)| match i {
-        _ if i < 20 || count - i <= 3 => Some(item),
-        20 => Some(format!("… {} more …", count - 23)),
-        _ => None,
-    });
-    shown.collect::<Vec<_>>().join(", ")
-}
-
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+fn sentences(notes: &[Note]) -> String {
+    notes.iter().map(|note| format!(" {note}")).collect()
 }

@@ -1,7 +1,7 @@
 //! Data files into matrices: delimited text as people write it, libsvm and `.npy`, plain or gzipped.
 //!
 //! [`read`] gives the features and target for a fit, and a [`Schema`] to save with the model. The
-//! schema then reads other files into the same columns.
+//! schema then reads other files into the same columns, and guesses nothing about their values.
 //!
 //! ```
 //! use gd_io::{Options, ndarray::array};
@@ -10,8 +10,7 @@
 //! # std::fs::create_dir_all(&folder)?;
 //! # std::env::set_current_dir(folder)?;
 //! std::fs::write("cars.csv", "mpg;weight;origin\n18,5;3504;usa\n24;2372;japan\n27;2130;japan\n")?;
-//! let options = Options { target: Some("mpg".into()), ..Options::default() };
-//! let data = gd_io::read("cars.csv", &options)?;
+//! let data = gd_io::read("cars.csv", &Options::target("mpg"))?;
 //! assert_eq!(data.schema.feature_names(), ["weight", "origin=usa"]);
 //! assert_eq!(data.target, array![18.5, 24.0, 27.0]);
 //!
@@ -25,30 +24,20 @@
 //! Large files are parsed in parallel, on the current rayon pool. Small ones start no threads.
 
 mod cell;
-mod column;
-mod cursor;
-mod dataset;
-mod date;
 mod error;
-mod float;
-mod grid;
-mod input;
-mod layout;
-mod libsvm;
+mod features;
+mod formats;
+mod infer;
 pub mod limits;
-mod matrix;
-mod npy;
-mod reuse;
-mod sample;
+mod note;
+mod options;
 mod schema;
-mod source;
-mod table;
-mod target;
-mod training;
 
-pub use dataset::{Dataset, Features, Rows, View};
-pub use error::{Cause, Error, Place};
-pub use npy::Mapped;
-pub use schema::Schema;
-pub use training::{Options, TargetKind, read};
+pub use cell::Kind;
+pub use error::{Cause, Error, Place, Problem};
+pub use features::{Features, Mapped, View};
+pub use infer::read;
+pub use note::{Note, Unfit};
+pub use options::{DateOrder, Decimal, Dialect, Header, Options, Setting, TargetKind};
+pub use schema::{Dataset, Factor, Reader, Rows, Schema};
 pub use {ndarray, sprs};

@@ -1,7 +1,7 @@
 //! The loss curve, beside predictions against the truth.
 
-use super::{Fitted, Scored, common::matrix, report};
-use gd_fit::Model;
+use super::{Fitted, Scored, report};
+use gd_fit::{Model, matrix};
 use gd_io::Dataset;
 use gd_plot::{Figure, Mark, Plot};
 

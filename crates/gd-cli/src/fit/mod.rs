@@ -1,17 +1,21 @@
 //! `descend fit`: its arguments, and the order of its work.
 
+pub mod advice;
+pub mod columns;
 pub mod common;
 mod figure;
 mod report;
-pub mod saved;
 
 use crate::minimize::MethodParser;
-use crate::output::Report;
+use crate::output::{self, Report};
+use crate::paths::{check_outputs, is_standard_output};
+use advice::Purpose;
 use anyhow::Context;
-use common::{check_outputs, matrix, spinner};
+use columns::Columns;
+use common::{spinner, start_threads};
 use gd_core::{AnyMethod, Plain, Rounded};
-use gd_fit::{Fit, Model, Quality, Status};
-use gd_io::{Dataset, TargetKind};
+use gd_fit::{Fit, Model, Quality, Status, matrix};
+use gd_io::{Dataset, Dialect, Header, TargetKind};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -22,6 +26,8 @@ Examples:
     descend fit wine.csv --target quality --save model.json --plot fit.png
   Choose the columns and the penalties:
     descend fit cars.csv --target mpg --features weight,origin --l1 0.01 --l2 0.1 --json
+  Say what the columns are, and keep incomplete rows:
+    descend fit cars.csv --target mpg --exclude name --categorical origin=usa --missing=-999 --impute
   Let cross-validation choose a lasso's strength:
     descend fit cars.csv --target mpg --l1 1 --cv 5
   Fit a libsvm file, and score another:
@@ -37,15 +43,6 @@ The objective is the mean loss + l1·‖w‖₁ + (l2/2)·‖w‖², in the unit
 pub struct Arguments {
     /// Delimited text, libsvm or .npy, plain or gzipped; - is standard input
     file: PathBuf,
-    /// The column to predict; for .npy, a second file or a column's number
-    #[arg(long, value_name = "COLUMN")]
-    target: Option<String>,
-    /// The columns to predict it from [default: all that are usable]
-    #[arg(long, value_delimiter = ',', value_name = "COLUMNS")]
-    features: Option<Vec<String>>,
-    /// The column of row weights; for .npy and libsvm, a file
-    #[arg(long, value_name = "COLUMN")]
-    weights: Option<String>,
     /// linear or logistic [default: logistic for text or two values]
     #[arg(long, ignore_case = true, hide_possible_values = true)]
     model: Option<Kind>,
@@ -82,7 +79,7 @@ pub struct Arguments {
     /// The target of --test, if it is a file or has another name
     #[arg(long, requires = "test", value_name = "COLUMN")]
     test_target: Option<String>,
-    /// Write the model as JSON, for `descend predict`
+    /// Write the model as JSON, for `descend predict`; - is standard output
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
     /// Draw the loss and the predictions as .png, .svg or .gif
@@ -91,6 +88,8 @@ pub struct Arguments {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    columns: Columns,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -115,16 +114,21 @@ struct Fitted {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
     arguments.check_paths()?;
-    if let Some(threads) = arguments.threads {
-        let threads = std::thread::available_parallelism().map_or(threads, |all| all.min(threads));
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
-        pool.build_global().with_context(|| format!("cannot start {threads} threads"))?;
-    }
+    start_threads(arguments.threads)?;
 
     let (progress, began) = (spinner("Reading"), Instant::now());
-    let data = gd_io::read(&arguments.file, &arguments.columns())?;
-    let read_test = |path| data.schema.read_with_target(path, arguments.test_target.as_deref());
-    let test = arguments.test.as_ref().map(read_test).transpose()?;
+    let options = arguments.columns.options(match arguments.model {
+        None => TargetKind::Auto,
+        Some(Kind::Linear) => TargetKind::Numbers,
+        Some(Kind::Logistic) => TargetKind::Classes,
+    });
+    let data = gd_io::read(&arguments.file, &options).map_err(|e| Purpose::Fit.error(e))?;
+    // The test file may be written alike, but its title need not be as long.
+    let header = options.dialect.header.filter(|header| !matches!(header, Header::Line(_)));
+    let reader = data.schema.reader().dialect(Dialect { header, ..options.dialect });
+    let read_test = |path| reader.read_with_target(path, arguments.test_target.as_deref());
+    let test =
+        arguments.test.as_ref().map(read_test).transpose().map_err(|e| Purpose::Test.error(e))?;
     let read = began.elapsed();
 
     progress.set_message("Fitting");
@@ -135,7 +139,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
     if !progress.is_hidden() {
         fit = fit.progress(&show);
     }
-    let model = fit.run(matrix(&data.rows), &data.target)?;
+    let model = fit.run_dataset(&data)?;
     let training = Scored::new(&model, data)?;
     let test = test.map(|test| Scored::new(&model, test)).transpose().context("in --test")?;
     let fitted = Fitted { model, training, test };
@@ -143,17 +147,22 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
 
     progress.set_message("Writing");
     if let Some(path) = &arguments.save {
-        saved::save(path, &fitted.model, &fitted.training.data.schema)?;
+        fitted.model.save(path)?;
     }
     if let Some(path) = &arguments.plot {
         figure::of(&fitted)?.save(path)?;
     }
+    drop(progress);
     let status = fitted.model.status;
+    let mut text = match arguments.json {
+        true => report::json(&fitted, seconds)?,
+        false => report::text(arguments, &fitted),
+    };
+    if arguments.save.as_deref().is_some_and(is_standard_output) {
+        output::aside(&std::mem::take(&mut text));
+    }
     Ok(Report {
-        text: match arguments.json {
-            true => report::json(arguments, &fitted, seconds)?,
-            false => report::text(arguments, &fitted),
-        },
+        text,
         succeeded: status == Status::Converged
             || (status == Status::StepLimit && arguments.epochs.is_some()),
     })
@@ -162,29 +171,15 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
 impl Arguments {
     fn check_paths(&self) -> anyhow::Result<()> {
         self.plot.as_ref().map(gd_plot::Format::of).transpose()?;
-        let columns_or_files = [&self.target, &self.weights, &self.test_target];
+        let columns_or_files = [&self.columns.target, &self.columns.weights, &self.test_target];
         let inputs = columns_or_files.into_iter().flatten().map(Path::new);
         let inputs = inputs.chain([&*self.file]).chain(self.test.as_deref());
         let outputs = [("--save", self.save.as_deref()), ("--plot", self.plot.as_deref())];
         check_outputs(&Vec::from_iter(inputs), &outputs)
     }
 
-    fn columns(&self) -> gd_io::Options {
-        gd_io::Options {
-            target: self.target.clone(),
-            features: self.features.clone(),
-            weights: self.weights.clone(),
-            target_kind: match self.model {
-                None => TargetKind::Auto,
-                Some(Kind::Linear) => TargetKind::Numbers,
-                Some(Kind::Logistic) => TargetKind::Classes,
-            },
-        }
-    }
-
-    fn fit<'a>(&self, data: &'a Dataset) -> Fit<'a> {
-        let mut fit = if data.schema.labels().is_some() { Fit::logistic() } else { Fit::linear() };
-        fit = fit.names(data.schema.feature_names()).l1(self.l1).l2(self.l2).seed(self.seed);
+    fn fit<'a>(&self, data: &Dataset) -> Fit<'a> {
+        let mut fit = Fit::suited_to(data).l1(self.l1).l2(self.l2).seed(self.seed);
         let needs_rule = self.batch.is_some() || self.epochs.is_some();
         if let Some(method) = self.method.or(needs_rule.then_some(AnyMethod::Plain(Plain))) {
             fit = fit.method(method);
@@ -192,7 +187,6 @@ impl Arguments {
         fit = self.batch.into_iter().fold(fit, Fit::batch);
         fit = self.epochs.into_iter().fold(fit, Fit::epochs);
         fit = self.cv.into_iter().fold(fit, Fit::cross_validate);
-        fit = data.weights.iter().fold(fit, Fit::weights);
         if self.no_intercept { fit.without_intercept() } else { fit }
     }
 }

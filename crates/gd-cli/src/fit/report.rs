@@ -1,5 +1,6 @@
 //! A fit as text and as JSON.
 
+use super::advice::Purpose;
 use super::{Arguments, Fitted, Scored};
 use gd_core::Rounded;
 use gd_fit::{Loss, Model, Quality, Status, Trial};
@@ -25,7 +26,7 @@ pub fn text(arguments: &Arguments, fitted: &Fitted) -> String {
     if let [negative, positive] = labels {
         lines.push(format!("The positive class is `{positive}`, against `{negative}`."));
     }
-    lines.extend([String::new(), model.table(labels), String::new()]);
+    lines.extend([String::new(), model.table(), String::new()]);
     if let Some(folds) = arguments.cv {
         let chosen = [("--l1", model.l1), ("--l2", model.l2)].into_iter().filter(|p| p.1 > 0.0);
         let chosen: String = chosen.map(|(name, w)| format!(" {name} {}", Rounded(w, 4))).collect();
@@ -34,7 +35,7 @@ pub fn text(arguments: &Arguments, fitted: &Fitted) -> String {
     lines.push(model.summary());
     lines.push(format!("Training: {}.", training.quality));
     lines.extend(test.iter().map(|test| format!("Test, on {}: {}.", rows(test), test.quality)));
-    lines.extend(notes(arguments, fitted).iter().map(|note| format!("Note: {note}")));
+    lines.extend(notes(fitted).iter().map(|note| format!("Note: {note}")));
     // Names come from the file, and must not steer the terminal.
     (lines.join("\n") + "\n").replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }
@@ -59,16 +60,9 @@ fn rows(scored: &Scored) -> String {
     format!("{count} row{}", if count == 1 { "" } else { "s" })
 }
 
-fn notes(arguments: &Arguments, Fitted { model, training, test }: &Fitted) -> Vec<String> {
-    let mut notes = training.data.rows.notes.clone();
-    // Labels such as 0 and 1 speak for themselves, but 3 and 4 may well be amounts.
-    if let (None, Some(labels)) = (arguments.model, training.data.schema.labels())
-        && labels.iter().all(|label| label.parse::<f64>().is_ok())
-        && labels.iter().any(|label| !["-1", "0", "1"].contains(&label.as_str()))
-    {
-        notes.push("The target has two values; --model linear would fit them as numbers.".into());
-    }
-    let test_notes = test.iter().flat_map(|test| &test.data.rows.notes);
+fn notes(Fitted { model, training, test }: &Fitted) -> Vec<String> {
+    let mut notes = Purpose::Fit.notes(&training.data.rows);
+    let test_notes = test.iter().flat_map(|test| Purpose::Test.notes(&test.data.rows));
     notes.extend(test_notes.map(|note| format!("In the test file: {note}")));
     notes.extend_from_slice(&model.notes);
     if model.status == Status::Separable {
@@ -115,6 +109,7 @@ struct Json<'a> {
     l2: f64,
     intercept: ByClass<'a, f64>,
     coefficients: ByClass<'a, Keyed<'a, f64>>,
+    reference_levels: Keyed<'a, &'a str>,
     rows_used: usize,
     passes: u64,
     quality: Quality,
@@ -133,10 +128,13 @@ struct Test {
     quality: Quality,
 }
 
-pub fn json(arguments: &Arguments, fitted: &Fitted, seconds: Seconds) -> anyhow::Result<String> {
+pub fn json(fitted: &Fitted, seconds: Seconds) -> anyhow::Result<String> {
     let Fitted { model, training, test } = fitted;
     let classes = training.data.schema.labels().unwrap_or_default();
     let coefficients = model.coefficients.outer_iter().map(|row| Keyed(&model.names, row.to_vec()));
+    let factors = training.data.schema.factors();
+    let (factors, references): (Vec<_>, _) =
+        factors.map(|f| (f.name.to_owned(), f.reference)).unzip();
     crate::output::json(&Json {
         status: model.status,
         model: kind(model),
@@ -148,12 +146,13 @@ pub fn json(arguments: &Arguments, fitted: &Fitted, seconds: Seconds) -> anyhow:
         l2: model.l2,
         intercept: ByClass::new(classes, model.intercepts.to_vec()),
         coefficients: ByClass::new(classes, coefficients.collect()),
+        reference_levels: Keyed(&factors, references),
         rows_used: training.data.target.len(),
         passes: model.passes,
         quality: training.quality,
         test: test.as_ref().map(|t| Test { rows_used: t.data.target.len(), quality: t.quality }),
         cross_validation: &model.trials,
-        notes: notes(arguments, fitted),
+        notes: notes(fitted),
         seconds,
     })
 }

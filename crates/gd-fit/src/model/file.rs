@@ -1,59 +1,45 @@
-//! A model's file.
+//! A model's file. Format 2 adds to format 1, whose missing fields take their defaults.
 
 use crate::{Error, Model};
-use atomic_write_file::AtomicWriteFile;
-use serde::{Deserialize, de::DeserializeOwned};
-use std::io::Write;
+use gd_core::FormatVersion;
+use serde::{Deserialize, Deserializer, de::Error as _};
 use std::path::Path;
 
-/// A model's file: the model's own fields and, beside them, whatever was saved with it.
-#[derive(Deserialize)]
-struct Saved<E> {
-    #[serde(flatten)]
-    model: Model,
-    #[serde(flatten)]
-    extra: E,
-}
-
 impl Model {
-    /// Writes the model as JSON. An earlier file stays whole unless the new one is complete.
+    /// Writes the model as JSON, as `descend fit --save` does. An earlier file stays whole unless
+    /// the new one is complete.
     ///
     /// # Errors
-    /// If the path is not that of a regular file, or cannot be written.
+    /// If the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let path = path.as_ref();
-        let write = || {
-            if path.exists() && !path.is_file() {
-                return Err(std::io::Error::other("not a regular file"));
-            }
-            // It is the file behind a link that is replaced, not the link.
-            let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
-            file.write_all(&serde_json::to_vec_pretty(self)?)?;
-            file.commit()
-        };
-        write().map_err(|cause| Error::File { path: path.into(), cause })
+        Ok(gd_file::write_whole(path, |file| {
+            serde_json::to_writer_pretty(&mut *file, self)?;
+            writeln!(file)
+        })?)
     }
 
-    /// Opens a saved model.
+    /// Opens a model that this or an earlier release saved.
     ///
     /// # Errors
     /// If the file cannot be read, is cut short or damaged, or has a newer format.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::load_with(path).map(|(model, ())| model)
-    }
-
-    /// Opens a model, and the fields of `E` that stand beside its own in the file.
-    ///
-    /// # Errors
-    /// As [`load`](Self::load), and if the extra fields are not there.
-    pub fn load_with<E: DeserializeOwned>(path: impl AsRef<Path>) -> Result<(Self, E), Error> {
         let path = path.as_ref();
         let json = std::fs::read(path).map_err(|cause| Error::File { path: path.into(), cause })?;
         let parse = || {
-            let Saved::<E> { model, extra } = serde_json::from_slice(&json)?;
-            model.weights().map_err(serde::de::Error::custom)?;
-            Ok((model, extra))
+            let model: Self = serde_json::from_slice(&json)?;
+            model.weights().map_err(serde_json::Error::custom)?;
+            model.check_schema().map_err(serde_json::Error::custom)?;
+            Ok(model)
         };
         parse().map_err(|cause| Error::Format { path: path.into(), cause })
+    }
+}
+
+pub(super) fn this_or_first<'de, D: Deserializer<'de>>(
+    from: D,
+) -> Result<FormatVersion<2>, D::Error> {
+    match u64::deserialize(from)? {
+        1 => Ok(FormatVersion),
+        other => other.try_into().map_err(D::Error::custom),
     }
 }

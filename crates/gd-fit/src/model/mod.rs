@@ -1,9 +1,11 @@
 //! What a fit returns: the model, its file, its predictions and its table.
 
+mod dataset;
 mod file;
 mod predict;
 mod table;
 
+pub use dataset::{Prediction, Predictions, matrix};
 pub use predict::Quality;
 
 use gd_core::FormatVersion;
@@ -40,10 +42,12 @@ pub struct Trial {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Model {
-    pub(crate) format_version: FormatVersion<1>,
+    #[serde(deserialize_with = "file::this_or_first")]
+    pub(crate) format_version: FormatVersion<2>,
     /// How the fit ended; the [`notes`](Self::notes) say more.
     pub status: Status,
-    /// The labels in ascending order; empty for a linear model.
+    /// The labels in ascending order; empty for a linear model. With a [`schema`](Self::schema),
+    /// they are indices into the [`labels`](Self::labels).
     pub classes: Vec<f64>,
     /// The columns' names.
     pub names: Vec<String>,
@@ -65,6 +69,8 @@ pub struct Model {
     pub trials: Vec<Trial>,
     /// The objective against the passes made (for a rule, the epochs).
     pub course: Vec<(f64, f64)>,
+    /// How the file was read, if the model was fitted to one.
+    pub schema: Option<gd_io::Schema>,
 }
 
 impl Model {

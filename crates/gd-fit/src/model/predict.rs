@@ -2,8 +2,9 @@
 //! not grow with rows times classes.
 
 use crate::{Error, Model, targets};
+use gd_io::Schema;
 use gd_problems::{Column, Linear, Loss, Matrix, sum_over_rows};
-use ndarray::{Array1, Array2, ArrayRef2, Axis, concatenate};
+use ndarray::{Array1, Array2, ArrayRef2, Axis, aview1, concatenate, s};
 use serde::Serialize;
 use std::ops::Range;
 
@@ -158,8 +159,18 @@ impl Model {
 
     fn weights_for(&self, x: Matrix<'_>) -> Result<Array2<f64>, Error> {
         x.check_layout()?;
-        gd_core::Error::unless_length("each row", self.coefficients.ncols(), x.columns())?;
-        Ok(self.weights()?)
+        let mut weights = self.weights()?;
+        // A schema that imputes marks unknown levels in further columns, which get the mean effect.
+        if x.columns() > self.coefficients.ncols() {
+            self.check_schema()?;
+            for factor in self.schema.iter().flat_map(Schema::factors) {
+                let Some(shares) = factor.shares else { continue };
+                let effects = self.coefficients.slice(s![.., factor.features]).dot(&aview1(shares));
+                weights.push_column(effects.view()).expect("there is an effect for each output");
+            }
+        }
+        gd_core::Error::unless_length("each row", weights.ncols() - 1, x.columns())?;
+        Ok(weights)
     }
 }
 

@@ -2,57 +2,70 @@
 
 use crate::{Model, Quality, Status};
 use gd_core::Rounded;
+use gd_io::{Factor, Schema};
+use ndarray::s;
 use std::fmt;
 
-/// Columns that the table shows; of more, those with the largest coefficients.
+/// The coefficients that the table aims to stay within.
 const SHOWN: usize = 200;
+/// Wider cells do not widen their column.
+const WIDEST: usize = 200;
 
 impl Model {
-    /// The table of coefficients, with the classes of a softmax under these `labels`.
-    pub fn table(&self, labels: &[String]) -> String {
+    /// The table of coefficients, with each text column's reference level. Where they are too many,
+    /// the text columns with most levels get one line each, and then the smallest are left out.
+    pub fn table(&self) -> String {
+        let factors = Vec::from_iter(self.schema.iter().flat_map(Schema::factors));
+        let width = self.coefficients.ncols().min(self.names.len());
+        let numbers = factors.first().map_or(width, |factor| factor.features.start.min(width));
         let size =
             |&j: &usize| self.coefficients.column(j).fold(0.0, |largest, w| w.abs().max(largest));
-        let mut shown = Vec::from_iter(0..self.coefficients.ncols().min(self.names.len()));
-        if shown.len() > SHOWN {
+        let mut shown = Vec::from_iter(0..numbers);
+        if numbers > SHOWN {
             shown.select_nth_unstable_by(SHOWN, |a, b| size(b).total_cmp(&size(a)));
             shown.truncate(SHOWN);
             shown.sort_unstable();
         }
-        let line = |name: &str, values: ndarray::ArrayView1<f64>| {
-            std::iter::once(name.to_owned())
-                .chain(values.iter().map(|&w| Rounded(w, 7).to_string()))
-                .collect()
+        // The most indicators of a column that is shown whole.
+        let lines_with = |most| {
+            let counts = factors.iter().map(|factor| factor.features.len());
+            shown.len() + counts.map(|count| if count > most { 1 } else { count }).sum::<usize>()
         };
-        let heads = if self.intercepts.len() == 1 { &["coefficient".to_owned()] } else { labels };
-        let mut lines: Vec<Vec<String>> = vec![
-            [&["column".to_owned()], heads].concat(),
-            line("(intercept)", self.intercepts.view()),
-        ];
-        lines.extend(shown.iter().map(|&j| line(&self.names[j], self.coefficients.column(j))));
+        let most = (1..=SHOWN).rfind(|&most| lines_with(most) <= SHOWN).unwrap_or(1);
 
-        let width = |place: usize| {
-            lines
-                .iter()
-                .filter_map(|line| Some(line.get(place)?.chars().count()))
-                .max()
-                .unwrap_or(0)
-                .min(200)
+        let outputs = self.intercepts.len();
+        let line = |name: &str, cell: &dyn Fn(usize) -> String| {
+            Vec::from_iter(std::iter::once(name.to_owned()).chain((0..outputs).map(cell)))
         };
-        let widths: Vec<usize> = (0..=self.intercepts.len()).map(width).collect();
-        let align = |(place, (cell, &width)): (usize, (&String, &usize))| {
-            if place == 0 { format!("{cell:width$}") } else { format!("  {cell:>width$}") }
-        };
-        let mut table: Vec<String> = lines
-            .iter()
-            .map(|line| line.iter().zip(&widths).enumerate().map(align).collect())
-            .collect();
-        if shown.len() < self.names.len() {
-            table.push(format!(
-                "… and {} columns with smaller coefficients",
-                self.names.len() - shown.len()
-            ));
+        let feature =
+            |j: usize| line(&self.names[j], &|k| Rounded(self.coefficients[[k, j]], 7).to_string());
+        let heads = if outputs == 1 { vec!["coefficient".to_owned()] } else { self.labels() };
+        let mut lines = vec![
+            [vec!["column".to_owned()], heads].concat(),
+            line("(intercept)", &|k| Rounded(self.intercepts[k], 7).to_string()),
+        ];
+        lines.extend(shown.iter().map(|&j| feature(j)));
+        for Factor { name, reference, features, .. } in
+            factors.iter().filter(|f| f.features.end <= width)
+        {
+            if features.len() > most {
+                let name = format!("{name}: {} levels, against {reference}", features.len() + 1);
+                lines.push(line(&name, &|k| {
+                    let effects = self.coefficients.slice(s![k, features.clone()]);
+                    let [low, high] = [f64::min, f64::max]
+                        .map(|pick| effects.fold(effects[0], |a, &b| pick(a, b)));
+                    format!("{} to {}", Rounded(low, 3), Rounded(high, 3))
+                }));
+            } else {
+                lines.push(line(&format!("{name}={reference}"), &|_| "(reference)".to_owned()));
+                lines.extend(features.clone().map(feature));
+            }
         }
-        table.join("\n")
+        let mut table = aligned(&lines);
+        if let hidden @ 1.. = numbers - shown.len() {
+            table += &format!("\n… and {hidden} columns with smaller coefficients");
+        }
+        table
     }
 
     /// How the fit ended, in a sentence.
@@ -71,10 +84,23 @@ impl Model {
     }
 }
 
+/// The first cell of each line to the left, and the others to the right.
+fn aligned(lines: &[Vec<String>]) -> String {
+    let width = |place: usize| {
+        let cells = lines.iter().filter_map(|line| line.get(place));
+        cells.map(|cell| cell.chars().count()).max().unwrap_or(0).min(WIDEST)
+    };
+    let widths: Vec<usize> = (0..lines[0].len()).map(width).collect();
+    let align = |(place, (cell, &width)): (usize, (&String, &usize))| {
+        if place == 0 { format!("{cell:width$}") } else { format!("  {cell:>width$}") }
+    };
+    let line = |line: &Vec<String>| line.iter().zip(&widths).enumerate().map(align).collect();
+    lines.iter().map(line).collect::<Vec<String>>().join("\n")
+}
+
 impl fmt::Display for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let labels: Vec<String> = self.classes.iter().map(f64::to_string).collect();
-        write!(f, "{}\n\n{}", self.table(&labels), self.summary())?;
+        write!(f, "{}\n\n{}", self.table(), self.summary())?;
         self.notes.iter().try_for_each(|note| write!(f, "\n{note}"))
     }
 }

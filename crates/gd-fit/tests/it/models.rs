@@ -52,7 +52,7 @@ fn a_saved_model_opens_whole_or_is_refused_by_name() {
     let json = std::fs::read_to_string(&path).unwrap();
     let damaged = [
         (json[..json.len() / 2].to_owned(), "EOF"),
-        (json.replace("\"format_version\": 1", "\"format_version\": 2"), "version 2"),
+        (json.replace("\"format_version\": 2", "\"format_version\": 3"), "version 3"),
         (json.replace("\"names\": [", "\"names\": [\"extra\","), "names"),
     ];
     for (json, cause) in damaged {

@@ -72,7 +72,7 @@ fn columns_without_names_are_numbered() {
         assert_eq!(data.schema.feature_names(), ["1", "2"]);
         assert_eq!(data.rows.features.to_dense(), array![[1.5, 2.], [4., 5.], [7., 8.]]);
     }
-    assert_eq!(table(",a,y\n0,5,1\n1,7,2\n").schema.feature_names(), ["1", "a"]);
+    assert_eq!(table(",a,y\n0.5,5,1\n1,7,2\n").schema.feature_names(), ["1", "a"]);
     assert_eq!(read("a,p\nb,q\na,q\nb,p\n", &target("2")).unwrap().target.len(), 4);
 }
 
@@ -123,7 +123,7 @@ fn broken_files_are_refused_with_the_cause() {
         (b"a,y\n1,2\n3,4\n5,6,7\n", "line 4: the row has 3 cells"),
         (b"a,y\n1,5,2\n3,5,4\n", "line 1: the header has 2 names, but the rows below have 3"),
         (b"a,y\nkg,m\n1,2\n3,4\n", "line 2, column `y`: `m` is not a number"),
-        (b"a;y\n12.500;1\n850;2\n", "line 2: `12.500` could have a decimal point or a thousands"),
+        (b"a;y\n12.500;1\n850;2\n", "line 2, column `a`: `12.500` could mean 12.5 or 12500"),
         (b"a;y\n1,234;1\n5,678;2\n", "`1,234` could mean 1234 or 1.234"),
         (b"c,y\nM\xfcller,1\nMeier,2\nMeier,3\n", "line 2, column `c`: the text is not UTF-8"),
         (b"PK\x03\x04", "zip archive"),
@@ -134,6 +134,9 @@ fn broken_files_are_refused_with_the_cause() {
     }
     assert!(read(&gzip(CLEAN)[..30], &target("y")).is_err());
     assert_fails(gd_io::read("no such.csv", &target("y")), "no such.csv: ");
-    assert_fails(read(CLEAN, &Options::default()), "--target; the columns are `a`, `b`, `y`");
+    assert_fails(
+        read(CLEAN, &Options::default()),
+        "no target is given; the columns are `a`, `b`, `y`",
+    );
     assert_fails(read(CLEAN, &target("z")), "no column named `z`; the columns are `a`, `b`, `y`");
 }

@@ -22,12 +22,13 @@ fn base_and_width_come_from_the_model() {
     assert_eq!(data.schema.feature_names(), ["0", "1", "2"]);
     assert_eq!(reread(&data, "1 1:5\n").unwrap().features.to_dense(), array![[0., 5., 0.]]);
     assert_eq!(reread(&data, "1\n").unwrap().features.to_dense(), array![[0., 0., 0.]]);
-    let wider = reread(&data, "2:5 9:1\n").unwrap();
+    let wider = reread(&data, "0 2:5 9:1\n").unwrap();
     assert_eq!(wider.features.to_dense(), array![[0., 0., 5.]]);
     assert_noted(&wider, "Ignored 1 value with indices from 3 to 9");
     assert_fails(reread(&svm("0 1:1\n1 2:1\n").unwrap(), "1 1:1\n1 0:1\n"), "line 2: index 0");
-    assert_fails(reread(&data, "a,b\n1,2\n"), "fitted to libsvm");
-    assert_fails(data.schema.read_with_target(file("-1 1:1\n"), None), "no class `-1`");
+    assert_fails(reread(&data, "1:50 2:3 3:1\n"), "line 1: `1:50` is not a bare label");
+    assert_fails(reread(&data, "a,b\n1,2\n"), "libsvm, to which the model was fitted");
+    assert_fails(data.schema.reader().read_with_target(file("-1 1:1\n"), None), "no class `-1`");
 }
 
 #[test]
@@ -55,8 +56,8 @@ fn bad_entries_are_named() {
     for (line, words) in [
         ("1 2:x", "line 2, column `2`: `x` is not a number"),
         ("1 2:nan", "`nan` is not a number"),
-        ("1 2:1e999", "`1e999` is infinite or too large"),
-        ("1 2:1 2:3", "column `2`: the index occurs twice"),
+        ("1 2:1e999", "`1e999` is not finite"),
+        ("1 2:1 2:3", "`2` occurs twice in its row"),
         ("1 -2:1", "`-2:1` is not of the form index:value"),
         ("1,2 2:1", "column `label`: `1,2` is not a number"),
     ] {

@@ -19,7 +19,7 @@ fn file(bytes: impl AsRef<[u8]>) -> NamedTempFile {
 }
 
 fn target(name: &str) -> Options {
-    Options { target: Some(name.into()), ..Options::default() }
+    Options::target(name)
 }
 
 fn with_features(names: &[&str], options: Options) -> Options {
@@ -60,5 +60,9 @@ fn assert_fails<T>(result: Result<T, Error>, words: &str) {
 
 #[track_caller]
 fn assert_noted(rows: &Rows, words: &str) {
-    assert!(rows.notes.iter().any(|note| note.contains(words)), "{:?} lacks {words:?}", rows.notes);
+    assert!(
+        rows.notes.iter().any(|note| note.to_string().contains(words)),
+        "{:?} lacks {words:?}",
+        rows.notes
+    );
 }

@@ -43,8 +43,10 @@ fn mutated_files_and_schemas() {
         let mut accepted = 0;
         for _ in 0..500 {
             let damaged = file(mutated(text, &mut rng));
-            let results =
-                [gd_io::read(&damaged, &options), clean.schema.read_with_target(&damaged, None)];
+            let results = [
+                gd_io::read(&damaged, &options),
+                clean.schema.reader().read_with_target(&damaged, None),
+            ];
             for data in results.into_iter().flatten() {
                 assert_consistent(&data.rows, &data.schema);
                 assert_eq!(data.target.len(), data.rows.features.dim().0);

@@ -57,7 +57,7 @@ fn a_column_can_be_the_target() {
     let x = npy(&array![[1., 2., 3.], [4., 5., 6.], [7., 8., 9.]]);
     let data = read(&x, &target("2")).unwrap();
     assert_eq!(data.schema.feature_names(), ["1", "3"]);
-    let test = data.schema.read_with_target(file(&x), None).unwrap();
+    let test = data.schema.reader().read_with_target(file(&x), None).unwrap();
     assert_eq!(test.target, array![2., 5., 8.]);
     assert_eq!(test.rows.features.to_dense(), array![[1., 3.], [4., 6.], [7., 9.]]);
     assert_eq!(

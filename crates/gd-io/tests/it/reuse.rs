@@ -18,7 +18,7 @@ fn columns_are_matched_by_name() {
     let rows = reread(&cars(), "ORIGIN;extra;Body Mass\nUSA;?;7,5\nJapan;x;8\n").unwrap();
     assert_eq!(rows.features.to_dense(), array![[7.5, 1.], [8., 0.]]);
     assert_fails(reread(&cars(), "origin,z\nusa,1\n"), "no column named `body_mass`");
-    assert_fails(reread(&cars(), "1,usa\n2,japan\n"), "no header names the columns");
+    assert_fails(reread(&cars(), "1,usa\n2,japan\n"), "no column named `body_mass`, `origin`");
     assert_fails(reread(&cars(), "body_mass,origin\nheavy,usa\n"), "line 2, column `body_mass`");
 }
 
@@ -36,7 +36,7 @@ fn rows_without_a_prediction_keep_their_place() {
 
 #[test]
 fn a_test_file_takes_the_models_classes() {
-    let test = |data: &Dataset, text| data.schema.read_with_target(file(text), None);
+    let test = |data: &Dataset, text| data.schema.reader().read_with_target(file(text), None);
     let data = test(&cars(), "y,body_mass,origin\nYES,1,usa\n,1,usa\nyes,2,usa\n").unwrap();
     assert_eq!(data.target, array![1., 1.]);
     assert_fails(test(&cars(), "y,body_mass,origin\nmaybe,1,usa\n"), "no class `maybe`");
@@ -64,7 +64,10 @@ fn unnamed_columns_are_matched_by_position() {
         assert_eq!(reread(&data, text).unwrap().features.to_dense(), array![[10., 30.]]);
     }
     assert_fails(reread(&data, "1,2,3,4\n"), "the file has 4 columns");
-    assert_fails(data.schema.read_with_target(file("10,30\n"), None), "no column named `2`");
+    assert_fails(
+        data.schema.reader().read_with_target(file("10,30\n"), None),
+        "no column named `2`",
+    );
 }
 
 /// Saved models hold this text, so it must keep its meaning.
@@ -76,7 +79,9 @@ const SAVED: &str = r#"{
 
 #[test]
 fn a_saved_schema_opens_and_a_damaged_one_is_refused() {
-    assert_eq!(serde_json::from_str::<Schema>(SAVED).unwrap(), cars().schema);
+    let saved: Schema = serde_json::from_str(SAVED).unwrap();
+    let rows = saved.read(file("origin,body_mass\nusa,7\n")).unwrap();
+    assert_eq!(rows.features.to_dense(), array![[7., 1.]]);
     let libsvm = |indices| {
         format!(
             r#"{{"inputs": {{"libsvm": {{{indices}}}}}, "target": {{"name": "y", "kind": "number"}}}}"#

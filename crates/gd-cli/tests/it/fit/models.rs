@@ -31,8 +31,7 @@ fn a_cut_newer_or_mismatched_model_is_refused_by_name() {
             "model.json cannot be opened as a model: EOF",
         ),
         (ROWS.to_owned(), "model.json cannot be opened as a model"),
-        (edited("/format_version", json!(2)), "format version 2"),
-        (edited("/schema", json!(null)), "save it with `descend fit`"),
+        (edited("/format_version", json!(3)), "format version 3"),
         (edited("/classes", json!([0, 7])), "do not match its 2 labels"),
         (edited("/schema/inputs/table/columns", json!([])), "3 coefficients for 0 features"),
     ] {

@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
 
+use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use rayon::prelude::*;
 
-use crate::error::{Error, Result};
+use crate::error::{Cause, Error, Result};
 use crate::limits::LINE_BYTES;
 
 /// Small enough for a block and its numbers to stay in cache.
@@ -33,7 +34,7 @@ pub(crate) enum Source {
     Text(Lines),
 }
 
-pub(crate) fn open(path: &Path) -> Result<Source> {
+pub(crate) fn open(path: &Path, encoding: Option<&str>) -> Result<Source> {
     let mut file = None;
     let stream: Stream = if path == Path::new("-") {
         Box::new(io::stdin())
@@ -52,18 +53,20 @@ pub(crate) fn open(path: &Path) -> Result<Source> {
     if start.starts_with(b"\x93NUMPY") {
         return Ok(Source::Npy(stream, start, file));
     }
-    if let Some((_, what)) = OTHER_FORMATS.iter().find(|(magic, _)| start.starts_with(magic)) {
-        return Err(Error::format(format!(
-            "the file is {what}; give delimited text, libsvm or .npy, plain or gzipped"
-        )));
+    if let Some(&(_, found)) = OTHER_FORMATS.iter().find(|(magic, _)| start.starts_with(magic)) {
+        let wanted = "delimited text, libsvm or .npy, plain or gzipped";
+        return Err(Cause::Format { found, wanted }.into());
     }
-    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream);
-    Ok(Source::Text(Lines {
-        stream: Box::new(text),
-        pending: Vec::new(),
-        ended: false,
-        skipped: 0,
-    }))
+    let find = |label: &str| {
+        Encoding::for_label_no_replacement(label.as_bytes())
+            .ok_or_else(|| Cause::UnknownEncoding(label.into()))
+    };
+    // UTF-8 passes as it is, so that a bad byte is reported and not replaced.
+    let encoding = encoding.map(find).transpose()?.filter(|&encoding| encoding != UTF_8);
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    decoder.encoding(encoding).utf8_passthru(encoding.is_none()).bom_override(true).strip_bom(true);
+    let stream = Box::new(decoder.build(stream));
+    Ok(Source::Text(Lines { stream, pending: Vec::new(), ended: false, skipped: 0 }))
 }
 
 fn peek(mut stream: Stream) -> io::Result<(Vec<u8>, Stream)> {
@@ -197,14 +200,4 @@ impl Lines {
 
 fn long_line() -> Error {
     Error::limit(LINE_BYTES, "bytes in a line; is a quote left open?")
-}
-
-/// `extend_from_slice`, but running out of memory is an error.
-pub(crate) fn append<T: Copy>(to: &mut Vec<T>, more: &[T]) -> Result<()> {
-    if to.capacity() - to.len() < more.len() {
-        // Doubling would reserve up to twice the matrix, which counts under a memory cap.
-        to.try_reserve_exact(more.len().max(to.len() / 4))?;
-    }
-    to.extend_from_slice(more);
-    Ok(())
 }

@@ -1,22 +1,31 @@
 //! Splits delimited text into cells. Unlike RFC 4180, it allows spaces around quotes and runs of
 //! spaces as one separator, and it reads a number without first looking for the cell's end.
 
-use crate::error::{Error, Place, Result};
-use crate::float;
-use crate::source::{line_ends, whole_lines};
+use crate::cell::number::{EXACT_DIGITS, is_code};
+use crate::error::{Cause, Error, Result};
+use crate::formats::float;
+use crate::formats::source::{line_ends, whole_lines};
+
+#[derive(Clone, Copy)]
+pub(super) struct Syntax {
+    /// A space stands for any run of spaces and tabs.
+    pub separator: u8,
+    /// Whether `\"` is a quote within quotes.
+    pub escapes: bool,
+}
 
 #[derive(Clone)]
-pub(crate) struct Cursor<'a> {
+pub(super) struct Cursor<'a> {
     pub rest: &'a [u8],
-    /// A space stands for any run of spaces and tabs.
     separator: u8,
+    escapes: bool,
     /// How many lines lie behind.
     pub lines: usize,
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(text: &'a [u8], separator: u8) -> Self {
-        Self { rest: text, separator, lines: 0 }
+    pub fn new(text: &'a [u8], Syntax { separator, escapes }: Syntax) -> Self {
+        Self { rest: text, separator, escapes, lines: 0 }
     }
 
     /// Takes the cell if it is a finite number and nothing else, as most cells are.
@@ -24,28 +33,28 @@ impl<'a> Cursor<'a> {
     pub fn number(&mut self, mark: u8) -> Option<f64> {
         let (value, rest) = match self.unpadded(self.rest) {
             [b'"', text @ ..] => {
-                let (value, length) = float::leading(text, mark)?;
-                (value, text[length..].strip_prefix(b"\"")?)
+                let (value, rest) = leading_number(text, mark)?;
+                (value, rest.strip_prefix(b"\"")?)
             }
-            _ if mark == self.separator => return None,
-            text => float::leading(text, mark).map(|(value, length)| (value, &text[length..]))?,
+            text => leading_number(text, if mark == self.separator { NO_MARK } else { mark })?,
         };
-        self.ends_cell(*rest.first()?).then(|| {
-            self.rest = rest;
-            value
-        })
+        let ends = |rest: &[u8]| rest.first().is_none_or(|&next| self.ends_cell(next));
+        self.rest =
+            if ends(rest) { rest } else { Some(self.unpadded(rest)).filter(|r| ends(r))? };
+        Some(value)
     }
 
-    /// Takes the cell, without its quotes. Doubled quotes inside it stay doubled.
+    /// Takes the cell, with its quotes.
+    #[inline]
     pub fn cell(&mut self) -> Result<&'a [u8]> {
         let text = self.unpadded(self.rest);
         let start = if self.separator == b' ' { text } else { self.rest };
         let mut after = text;
         if let [b'"', inside @ ..] = text {
-            let open = || Error::format("a quote is not closed").at(Place::Line(self.lines + 1));
-            let (cell, rest) = inside.split_at(closing_quote(inside).ok_or_else(open)?);
+            let open = || Error::from(Cause::OpenQuote).on_line(self.lines + 1);
+            let cell;
+            (cell, after) = text.split_at(2 + self.closing_quote(inside).ok_or_else(open)?);
             let lines = line_ends(cell).count();
-            after = &rest[1..];
             let next = if self.separator == b' ' { after } else { self.unpadded(after) };
             if next.first().is_none_or(|&next| self.ends_cell(next)) {
                 (self.rest, self.lines) = (next, self.lines + lines);
@@ -57,6 +66,15 @@ impl<'a> Cursor<'a> {
         let length = after.iter().position(|&byte| self.ends_cell(byte));
         self.rest = &after[length.unwrap_or(after.len())..];
         Ok(&start[..start.len() - self.rest.len()])
+    }
+
+    /// Takes the rest of the row.
+    pub fn row(&mut self) -> Result<Vec<&'a [u8]>> {
+        let mut cells = vec![self.cell()?];
+        while self.next_in_row() {
+            cells.push(self.cell()?);
+        }
+        Ok(cells)
     }
 
     /// Steps over what ends a cell, and says whether the row has another.
@@ -80,9 +98,10 @@ impl<'a> Cursor<'a> {
         more
     }
 
-    /// Takes the row if it is empty, or is a comment or code fence without `width` cells.
+    /// Takes the row if it is empty, or is a comment or code fence without `width` cells. With
+    /// `keeps_gaps`, a whole row of empty cells is not taken.
     #[inline]
-    pub fn skip_filler(&mut self, width: usize) -> bool {
+    pub fn skip_filler(&mut self, width: usize, keeps_gaps: bool) -> bool {
         if self.separator == b' ' && self.rest.starts_with(b"# ") {
             let line = self.rest.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
             self.rest = &self.rest[line.unwrap_or(self.rest.len())..];
@@ -97,14 +116,14 @@ impl<'a> Cursor<'a> {
         let (mut ahead, mut cells) = (self.clone(), 0);
         loop {
             match ahead.cell() {
-                Ok(cell) if comment || cell.trim_ascii().is_empty() => cells += 1,
+                Ok(cell) if comment || is_blank(cell) => cells += 1,
                 _ => return false,
             }
             if !ahead.next_in_row() {
                 break;
             }
         }
-        let filler = !comment || cells != width;
+        let filler = if comment { cells != width } else { !keeps_gaps || cells < width.max(2) };
         if filler {
             *self = ahead;
         }
@@ -117,7 +136,7 @@ impl<'a> Cursor<'a> {
         let end = whole_lines(self.rest);
         let last = &self.rest[whole_lines(self.rest[..end].trim_ascii_end())..end];
         let ends_row = |outside| self.rows_from(last, outside) == last.len();
-        match closing_quote(last) {
+        match self.closing_quote(last) {
             Some(quote) if ends_row(0) && ends_row(quote + 1) => end,
             _ => self.rows_from(self.rest, 0),
         }
@@ -136,7 +155,7 @@ impl<'a> Cursor<'a> {
                 0 => {}
                 length => end = outside + length,
             }
-            match opening.and_then(|at| Some(at + 2 + closing_quote(&text[at + 1..])?)) {
+            match opening.and_then(|at| Some(at + 2 + self.closing_quote(&text[at + 1..])?)) {
                 Some(after) => outside = after,
                 None => return end,
             }
@@ -144,7 +163,7 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
-    fn ends_cell(&self, byte: u8) -> bool {
+    pub fn ends_cell(&self, byte: u8) -> bool {
         byte == self.separator
             || matches!(byte, b'\n' | b'\r')
             || (byte == b'\t' && self.separator == b' ')
@@ -164,15 +183,33 @@ impl<'a> Cursor<'a> {
         }
         text
     }
+
+    fn closing_quote(&self, inside: &[u8]) -> Option<usize> {
+        let mut at = 0;
+        loop {
+            at += memchr::memchr(b'"', &inside[at..])?;
+            match inside.get(at + 1) {
+                _ if self.escapes && inside[..at].ends_with(b"\\") => at += 1,
+                Some(b'"') => at += 2,
+                _ => return Some(at),
+            }
+        }
+    }
 }
 
-fn closing_quote(inside: &[u8]) -> Option<usize> {
-    let mut at = 0;
-    loop {
-        at += memchr::memchr(b'"', &inside[at..])?;
-        if inside.get(at + 1) != Some(&b'"') {
-            return Some(at);
-        }
-        at += 2;
-    }
+/// A decimal mark that no number has, so that only whole ones are read.
+pub(super) const NO_MARK: u8 = 0xff;
+
+pub(super) fn is_blank(cell: &[u8]) -> bool {
+    cell.iter().all(|byte| byte.is_ascii_whitespace() || *byte == b'"')
+}
+
+/// The number that starts `text` and what follows it, unless its spelling may matter.
+#[inline(always)]
+fn leading_number(text: &[u8], mark: u8) -> Option<(f64, &[u8])> {
+    let (value, length) = float::leading(text, mark)?;
+    // Comparing two bytes at once spares a branch on whether the number starts with 0.
+    let start = text.first_chunk().map_or(0, |&pair| u16::from_be_bytes(pair));
+    let suspect = (0x3030..=0x3039).contains(&start) | (value >= 10f64.powi(EXACT_DIGITS as i32));
+    (!(suspect && is_code(&text[..length]))).then(|| (value, &text[length..]))
 }

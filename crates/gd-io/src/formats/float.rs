@@ -4,7 +4,7 @@
 //! The usual spellings are read here without such branches, and fast-float takes the rest.
 
 /// The finite number that starts `text`, and its length. With a decimal `mark` other than the
-/// point, only the usual spellings are read.
+/// point, only the usual spellings are read beyond the mark.
 #[inline(always)]
 pub(crate) fn leading(text: &[u8], mark: u8) -> Option<(f64, usize)> {
     if let Some(text) = text.first_chunk()
@@ -12,10 +12,9 @@ pub(crate) fn leading(text: &[u8], mark: u8) -> Option<(f64, usize)> {
     {
         return Some(number);
     }
-    match mark {
-        b'.' => fast_float2::parse_partial::<f64, _>(text).ok().filter(|(x, _)| x.is_finite()),
-        _ => None,
-    }
+    let (value, length) = fast_float2::parse_partial::<f64, _>(text).ok()?;
+    (value.is_finite() && (mark == b'.' || !text[..length].contains(&b'.')))
+        .then_some((value, length))
 }
 
 const POWERS: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];

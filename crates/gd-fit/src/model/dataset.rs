@@ -1,0 +1,149 @@
+//! Models of files: fitted to what `gd-io` read, and predicting under the file's own labels.
+
+use crate::{Error, Fit, Model};
+use gd_io::{Dataset, Rows, Schema, View};
+use gd_problems::Matrix;
+use ndarray::{Array1, Array2, ArrayView1};
+use std::borrow::Cow;
+use std::fmt;
+use std::path::Path;
+
+/// Borrows the matrix that `gd-io` read.
+pub fn matrix(rows: &Rows) -> Matrix<'_> {
+    match rows.features.view() {
+        View::F64(x) => Matrix::F64(x),
+        View::F32(x) => Matrix::F32(x),
+        View::Sparse(x) => Matrix::Sparse(x),
+    }
+}
+
+impl<'a> Fit<'a> {
+    /// A logistic fit if the target is classes, and a linear one otherwise.
+    pub fn suited_to(data: &Dataset) -> Self {
+        if data.schema.labels().is_some() { Self::logistic() } else { Self::linear() }
+    }
+
+    /// Fits a file's rows, under their names and weights. The model keeps the file's schema.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), and if the target was not read as what this fit predicts.
+    pub fn run_dataset(self, data: &'a Dataset) -> Result<Model, Error> {
+        let fit = data.weights.iter().fold(self.names(data.schema.feature_names()), Fit::weights);
+        let mut model = fit.run(matrix(&data.rows), &data.target)?;
+        model.schema = Some(data.schema.clone());
+        model.check_schema().map(|()| model)
+    }
+}
+
+impl Model {
+    /// The label of each of the [`classes`](Self::classes), as the file had it.
+    pub fn labels(&self) -> Vec<String> {
+        let named = self.schema.as_ref().and_then(Schema::labels);
+        named.map_or_else(|| self.classes.iter().map(f64::to_string).collect(), Vec::from)
+    }
+
+    /// What reads files for this model. A model of a bare matrix looks for numbers under its
+    /// columns' [`names`](Self::names).
+    ///
+    /// # Errors
+    /// If two of those names are the same.
+    pub fn file_schema(&self) -> Result<Cow<'_, Schema>, Error> {
+        match &self.schema {
+            Some(schema) => Ok(Cow::Borrowed(schema)),
+            None => Schema::of_numbers(self.names.clone(), self.labels())
+                .map(Cow::Owned)
+                .map_err(Error::Schema),
+        }
+    }
+
+    /// Predicts the rows of a file.
+    ///
+    /// # Errors
+    /// Those of [`Schema::read`] and [`predict`](Self::predict).
+    pub fn predict_file(&self, path: impl AsRef<Path>) -> Result<Predictions, Error> {
+        self.predict_rows(self.file_schema()?.read(path)?)
+    }
+
+    /// Predicts rows that the model's [`file_schema`](Self::file_schema) read.
+    ///
+    /// # Errors
+    /// As [`predict`](Self::predict).
+    pub fn predict_rows(&self, rows: Rows) -> Result<Predictions, Error> {
+        let (x, labels) = (matrix(&rows), self.labels());
+        let (values, probabilities) = match labels.is_empty() {
+            true => (self.predict(x)?, Array2::zeros((x.rows(), 0))),
+            false => (Array1::zeros(0), self.probabilities(x)?),
+        };
+        Ok(Predictions { rows, labels, values, probabilities })
+    }
+
+    pub(super) fn check_schema(&self) -> Result<(), Error> {
+        let Some(schema) = &self.schema else { return Ok(()) };
+        let (features, coefficients) = (schema.feature_count(), self.coefficients.ncols());
+        let labels = schema.labels().unwrap_or_default().len();
+        if features != coefficients {
+            Err(Error::Schema(format!(
+                "it has {coefficients} coefficients for {features} features"
+            )))
+        } else if !self.classes.iter().copied().eq((0..labels).map(|class| class as f64)) {
+            Err(Error::Schema(format!("its classes do not match its {labels} labels")))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// A model's predictions for a file.
+#[derive(Debug)]
+pub struct Predictions {
+    /// What was read, with the notes on it.
+    pub rows: Rows,
+    /// The classes, in the order of the probabilities; empty for a regression.
+    pub labels: Vec<String>,
+    values: Array1<f64>,
+    probabilities: Array2<f64>,
+}
+
+/// What a model predicts for one row. It prints as its value or label.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Prediction<'a> {
+    /// Of a regression.
+    Value(f64),
+    /// Of a classifier.
+    Class {
+        /// The most likely class.
+        label: &'a str,
+        /// The probability of each of the [`labels`](Predictions::labels).
+        probabilities: ArrayView1<'a, f64>,
+    },
+    /// The row has a missing cell or an unseen category.
+    Missing,
+}
+
+impl Predictions {
+    /// One for each data row of the file, in its order.
+    pub fn iter(&self) -> impl Iterator<Item = Prediction<'_>> {
+        self.rows.aligned().map(|row| match row {
+            None => Prediction::Missing,
+            Some(row) if self.labels.is_empty() => Prediction::Value(self.values[row]),
+            Some(row) => {
+                let probabilities = self.probabilities.row(row);
+                let likelier = |best, class| {
+                    if probabilities[class] > probabilities[best] { class } else { best }
+                };
+                let label = &self.labels[(1..self.labels.len()).fold(0, likelier)];
+                Prediction::Class { label, probabilities }
+            }
+        })
+    }
+}
+
+impl fmt::Display for Prediction<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Value(value) => value.fmt(f),
+            Self::Class { label, .. } => label.fmt(f),
+            Self::Missing => "".fmt(f),
+        }
+    }
+}

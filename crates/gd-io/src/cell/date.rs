@@ -1,0 +1,103 @@
+//! Dates in their usual spellings, as days since 1970-01-01, and times as fractions of a day.
+
+use jiff::civil::{Date, Time};
+use jiff::fmt::{strtime::BrokenDownTime, temporal::Pieces};
+
+use super::Readings;
+
+const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"];
+
+/// The date read month first, day first and year first. A time of day is the fraction.
+pub(super) fn days(text: &str) -> Option<Readings> {
+    if !(6..=48).contains(&text.len()) || !text.is_ascii() {
+        return None;
+    }
+    if text.as_bytes()[4] == b'-'
+        && let Ok(iso) = Pieces::parse(text)
+    {
+        let ahead = iso.to_numeric_offset().map_or(0, |offset| offset.seconds());
+        return Some(
+            [since_1970(iso.date()) + fraction(iso.time().unwrap_or(Time::MIN), ahead); 3],
+        );
+    }
+    let (date, time) = match text.find(':') {
+        Some(colon) => {
+            let date = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
+            (date.trim_end_matches(['T', ' ', ',']), time_of_day(&text[date.len()..])?)
+        }
+        None => (text, 0.0),
+    };
+    let runs = date.as_bytes().chunk_by(|a, b| {
+        (a.is_ascii_digit() && b.is_ascii_digit())
+            || (a.is_ascii_alphabetic() && b.is_ascii_alphabetic())
+    });
+    // The separators, and the endings of `1st` to `4th`.
+    let is_filler = |run: &[u8]| {
+        matches!(run, b"-" | b"/" | b"." | b"," | b" " | b"st" | b"nd" | b"rd" | b"th")
+    };
+    let mut fields = runs.filter(|run| !is_filler(run));
+    let fields: [_; 4] = std::array::from_fn(|_| fields.next().unwrap_or_default());
+    let is_name = |field: &[u8]| field.first().is_some_and(u8::is_ascii_alphabetic);
+    let only = |mark: char| date.matches(mark).count() == 2 && !date.contains(' ');
+    let read = |y, m, d| civil(y, m, d).map_or(f64::NAN, |date| since_1970(date) + time);
+    let readings = match fields {
+        [y, m, [], _] if y.len() == 4 && m.len() == 2 && date.contains('-') => {
+            [read(y, m, b"1"); 3]
+        }
+        [m, y, [], _] if is_name(m) && (y.len() == 4 || date.contains('-')) => {
+            [read(y, m, b"1"); 3]
+        }
+        [y, m, d, []] if y.len() == 4 && !is_name(y) && !date.contains(',') => [read(y, m, d); 3],
+        [m, d, y, []] | [d, m, y, []] if is_name(m) => [read(y, m, d); 3],
+        // With a short day and year, `1.2.10` is a version and `1-2-10` a score.
+        _ if date.len() < 8 && !only('/') => return None,
+        [d, m, y, []] if only('.') => [read(y, m, d), read(y, m, d), read(d, m, y)],
+        [a, b, y, []] if only('/') || only('-') => [read(y, a, b), read(y, b, a), read(a, b, y)],
+        _ => return None,
+    };
+    readings.iter().any(|days| !days.is_nan()).then_some(readings)
+}
+
+fn civil(year: &[u8], month: &[u8], day: &[u8]) -> Option<Date> {
+    let parse = |format, field| BrokenDownTime::parse(format, field).ok();
+    let year = match year.len() {
+        2 => parse("%y", year)?.year()?,
+        4 => parse("%Y", year)?.year()?,
+        _ => return None,
+    };
+    let month = if month.eq_ignore_ascii_case(b"sept") { &month[..3] } else { month };
+    let month = ["%m", "%b", "%B"].into_iter().find_map(|format| parse(format, month))?.month()?;
+    Date::new(year, month, parse("%d", day)?.day()?).ok()
+}
+
+/// `9:30`, `09:30:15.5`, `9:30 PM`, and these with a zone, which is taken off.
+pub(super) fn time_of_day(text: &str) -> Option<f64> {
+    // With one digit after the colon, it is a score or a ratio.
+    text.split_once(':')?.1.as_bytes().get(1).filter(|second| second.is_ascii_digit())?;
+    CLOCKS.into_iter().find_map(|format| {
+        let (clock, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
+        Some(fraction(clock.to_time().ok()?, seconds_ahead(text[length..].trim())?))
+    })
+}
+
+/// `Z`, `UTC`, `+01:00`, `-0330`, `GMT+5:30`, or nothing.
+fn seconds_ahead(zone: &str) -> Option<i32> {
+    let offset = zone.trim_start_matches(char::is_alphabetic);
+    let name = &zone[..zone.len() - offset.len()];
+    ["", "Z", "UTC", "GMT"].iter().find(|utc| utc.eq_ignore_ascii_case(name))?;
+    let Some((sign, digits)) = offset.split_at_checked(1) else {
+        return offset.is_empty().then_some(0);
+    };
+    // jiff wants two digits for the hours.
+    let zero = "0".repeat(digits.split(':').next()?.len() % 2);
+    let parse = |format| BrokenDownTime::parse(format, [sign, &zero, digits].concat()).ok();
+    Some(parse("%:::z").or_else(|| parse("%z"))?.offset()?.seconds())
+}
+
+fn since_1970(date: Date) -> f64 {
+    (date.duration_since(Date::constant(1970, 1, 1)).as_hours() / 24) as f64
+}
+
+fn fraction(time: Time, seconds_ahead: i32) -> f64 {
+    (time.duration_since(Time::MIN).as_secs_f64() - f64::from(seconds_ahead)) / 86_400.0
+}

@@ -1,0 +1,134 @@
+//! Delimited text: CSV and its relatives.
+
+mod cursor;
+mod footer;
+mod layout;
+mod sample;
+
+use super::source::{Lines, Parser, line_ends};
+use super::{Hints, Table, grid::Grid};
+use crate::cell::{Meaning, text::unquoted};
+use crate::error::{Cause, Error, Result};
+use crate::features::reserved;
+use crate::note::Note;
+use crate::options::Decimal;
+use cursor::{Cursor, NO_MARK, Syntax, is_blank};
+
+pub(super) fn read(mut lines: Lines, hints: &Hints, notes: &mut Vec<Note>) -> Result<Table> {
+    let (layout, mut table) = layout::detect(lines.head()?, hints, notes)?;
+    lines.skip(layout.start);
+    let expected = (hints.expect)(&table)?;
+    let verbatim = layout.verbatim.iter().zip(&expected);
+    let format = Format {
+        syntax: layout.syntax,
+        mark: table
+            .plain_decimal
+            .map_or(NO_MARK, |mark| if mark == Decimal::Point { b'.' } else { b',' }),
+        verbatim: verbatim.map(|(&seen, expected)| seen || expected.verbatim).collect(),
+        keeps_gaps: hints.keeps_gaps,
+    };
+    let mut remark = None;
+    lines.parse(&format, |block, lines| {
+        let rows = table.grid.rows();
+        let found = block.remark.map(|(row, error)| (rows + row, error.after_lines(lines)));
+        remark = remark.take().or(found);
+        table.grid.append(block.grid, lines)
+    })?;
+    footer::remove(&mut table.grid, remark, &expected, notes)?;
+    Ok(table)
+}
+
+struct Format {
+    syntax: Syntax,
+    mark: u8,
+    /// For each column.
+    verbatim: Vec<bool>,
+    keeps_gaps: bool,
+}
+
+struct Block {
+    grid: Grid,
+    /// The first row of the wrong length that may belong to a footer: the number of rows before
+    /// it, and the error that it is otherwise.
+    remark: Option<(usize, Error)>,
+}
+
+impl Parser for Format {
+    type Rows = Block;
+
+    fn whole_rows(&self, text: &[u8]) -> usize {
+        Cursor::new(text, self.syntax).whole_rows()
+    }
+
+    fn parse(&self, block: &[u8]) -> Result<(Block, usize)> {
+        let width = self.verbatim.len();
+        let (mut grid, mut remark) = (Grid::block(width, reserved(block.len() / 8)?), None);
+        let mut cursor = Cursor::new(block, self.syntax);
+        let (mut row, mut set_apart) = (0, false);
+        while !cursor.rest.is_empty() {
+            if cursor.skip_filler(width, self.keeps_gaps) {
+                set_apart = true;
+                continue;
+            }
+            let (mut start, line) = (cursor.clone(), cursor.lines + 1);
+            let (mut column, mut spills) = (0, false);
+            loop {
+                match self.verbatim.get(column) {
+                    None => spills |= !is_blank(cursor.cell()?),
+                    Some(false) if let Some(number) = cursor.number(self.mark) => {
+                        grid.cells.push(number);
+                    }
+                    _ => {
+                        let cell = grid.intern(row, column, cursor.cell()?);
+                        grid.cells.push(cell);
+                    }
+                }
+                column += 1;
+                if !cursor.next_in_row() {
+                    break;
+                }
+            }
+            if spills || column < width {
+                let error = Error::from(Cause::RowLength { cells: column, width }).on_line(line);
+                let cells = start.row()?;
+                let has_word =
+                    cells.iter().any(|raw| footer::is_prose(&Meaning::of(&unquoted(raw))));
+                if !(has_word && (set_apart || cells[1..].iter().all(|cell| is_blank(cell)))) {
+                    return Err(error);
+                }
+                grid.truncate(row);
+                (remark, set_apart) = (remark.or(Some((row, error))), true);
+                continue;
+            } else if cursor.lines > line {
+                self.check_quotes(start)?;
+            }
+            grid.start_row(row, line);
+            (row, set_apart) = (row + 1, false);
+        }
+        Ok((Block { grid, remark }, cursor.lines))
+    }
+}
+
+impl Format {
+    /// Refuses a row in which two quotes that are text, such as ditto marks, enclose other rows.
+    /// The cell then has just the separators of its lines, and a lone quote or a number for each.
+    fn check_quotes(&self, mut cursor: Cursor) -> Result<()> {
+        let (line, separator) = (cursor.lines + 1, self.syntax.separator);
+        for cell in cursor.row()? {
+            let [b'"', inside @ .., b'"'] = cell else { continue };
+            let parts = || inside.split(|&byte| cursor.ends_cell(byte));
+            let numbers = parts().filter(|part| fast_float2::parse::<f64, _>(part).is_ok());
+            let lines = line_ends(inside).count();
+            let is_lone = inside.starts_with(&[separator]) || inside.ends_with(&[separator]);
+            if lines > 0
+                && memchr::memchr_iter(separator, inside).count()
+                    == lines * (self.verbatim.len() - 1)
+                && (is_lone || separator == b'\t' || numbers.count() >= lines.max(2))
+                && self.verbatim.len() > 1
+            {
+                return Err(Error::from(Cause::StrayQuotes(line + lines)).on_line(line));
+            }
+        }
+        Ok(())
+    }
+}
