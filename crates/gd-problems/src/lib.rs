@@ -16,22 +16,13 @@
 //! instructions of the processor and on the threads of the current `rayon` pool. The result is the same,
 //! bit for bit, on any number of threads.
 
-mod chunks;
 mod error;
 mod functions;
-mod kernel;
 mod linear;
-mod loss;
-mod matrix;
-mod quadratic;
-mod scratch;
-mod sparse_rows;
 
-pub use chunks::sum_over_rows;
 pub use error::Error;
-pub use functions::{Quartic, Rosenbrock, Sine};
-pub use linear::Linear;
-pub use loss::Loss;
-pub use matrix::{Column, Matrix, SparseMatrix};
-pub use quadratic::Quadratic;
+pub use functions::{Quadratic, Quartic, Rosenbrock, Sine};
+pub use linear::{
+    Column, Linear, Loss, Matrix, Merge, SparseMatrix, reduce_over_rows, sum_over_rows,
+};
 pub use {gd_core, ndarray, sprs};

@@ -1,8 +1,8 @@
 //! Plain descent a row at a time, straight from the row to the weights.
 
 use super::{LANES, prefetch};
-use crate::scratch::Scratch;
-use crate::sparse_rows::SparseRows;
+use crate::linear::scratch::Scratch;
+use crate::linear::sparse_rows::SparseRows;
 use crate::{Linear, Matrix};
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use gd_core::{Plain, Real, RowSteps, Rule};

@@ -3,13 +3,12 @@
 
 mod block;
 mod columns;
-pub(crate) mod math;
 mod single_rows;
 
 pub(crate) use single_rows::step_on_rows;
 
-use crate::chunks::CHUNK_WORK;
-use crate::scratch::Scratch;
+use crate::linear::chunks::CHUNK_WORK;
+use crate::linear::scratch::Scratch;
 use crate::{Linear, Matrix, sum_over_rows};
 use block::{Block, Plan};
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
@@ -125,6 +124,25 @@ impl<'a> Shape<'a> {
             start += block.len;
         }
     }
+
+    /// Adds a block's rows, times their `slopes`, to each output's part of `gradient`.
+    #[inline(always)]
+    fn add_scaled<S: Simd>(
+        &self,
+        simd: S,
+        block: &Block<'_>,
+        slopes: &[Lanes],
+        gradient: &mut [Lanes],
+    ) {
+        for (output, gradient) in gradient.chunks_exact_mut(self.vectors + 1).enumerate() {
+            let (gradient, intercept) = gradient.split_at_mut(self.vectors);
+            block.add_scaled(simd, &slopes[output..], self.outputs, gradient);
+            for group in 0..block.groups() {
+                let slopes = f64x8::load_array(simd, slopes[group * self.outputs + output]);
+                intercept[0] = *(f64x8::load_array(simd, intercept[0]) + slopes);
+            }
+        }
+    }
 }
 
 /// `factor` times the summed loss of `batch`, and likewise its gradient if there is a place for it.
@@ -167,15 +185,41 @@ fn add_rows(
             }
         }
         loss[0] = *(f64x8::load_array(simd, loss[0]) + block_loss);
-        for (output, gradient) in gradient.chunks_exact_mut(shape.vectors + 1).enumerate() {
-            let (gradient, intercept) = gradient.split_at_mut(shape.vectors);
-            block.add_scaled(simd, &margins[output..], shape.outputs, gradient);
-            for group in 0..block.groups() {
-                let slopes = &margins[group * shape.outputs + output];
-                intercept[0] = *(f64x8::load_array(simd, intercept[0]) + f64x8::load_array(simd, *slopes));
+        shape.add_scaled(simd, block, margins, gradient);
+    }));
+}
+
+/// See [`Linear::sweep`]. The sums come with the shape of the models that they are for.
+pub(crate) fn sweep(
+    shape: &Shape<'_>,
+    models: &[f64],
+    batch: Batch<'_>,
+    (summed, sums): (&Shape<'_>, &mut [f64]),
+    visit: &mut dyn FnMut(usize, &mut [f64]),
+) {
+    let (mut padded, mut total, mut row) = (Scratch::new(), Scratch::new(), Scratch::new());
+    let (models, row) = (shape.pad(models, &mut padded), row.take(shape.outputs));
+    let (total, mut place) = (total.zeros(summed.padded_len()), 0);
+    dispatch!(Level::new(), simd => shape.for_each_block(simd, models, batch, sums.is_empty(), #[inline(always)] |block, margins| {
+        for (group, margins) in margins.chunks_exact_mut(shape.outputs).enumerate() {
+            for lane in 0..LANES {
+                let is_row = group * LANES + lane < block.len;
+                if is_row {
+                    row.iter_mut().zip(&*margins).for_each(|(z, lanes)| *z = lanes[lane]);
+                    visit(batch.row(place), row);
+                    place += 1;
+                }
+                margins.iter_mut().zip(&*row).for_each(|(lanes, &u)| lanes[lane] = if is_row { u } else { 0.0 });
             }
         }
+        shape.add_scaled(simd, block, &margins[shape.outputs - summed.outputs..], total.as_chunks_mut().0);
     }));
+    if !sums.is_empty() {
+        let mut part = Scratch::new();
+        let part = part.take(sums.len());
+        summed.unpad(total, 1.0, part);
+        sums.iter_mut().zip(part).for_each(|(sum, part)| *sum += *part);
+    }
 }
 
 /// The margins of `batch`, a row for each of its rows and a column for each output.

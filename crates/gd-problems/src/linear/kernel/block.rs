@@ -3,8 +3,8 @@
 use super::columns::{Columns, FAIRLY_NEAR, RUN};
 use super::{LANES, Lanes, Shape, prefetch};
 use crate::Matrix;
-use crate::scratch::Scratch;
-use crate::sparse_rows::SparseRows;
+use crate::linear::scratch::Scratch;
+use crate::linear::sparse_rows::SparseRows;
 use fearless_simd::{f64x8, prelude::*};
 use gd_core::Batch;
 

@@ -1,4 +1,4 @@
-use crate::kernel::{prefetch, prefetch_start};
+use crate::linear::kernel::{prefetch, prefetch_start};
 use gd_core::Real;
 
 /// The three arrays of a sparse matrix, with an offset to take from each column's stored values, or none.

@@ -1,5 +1,5 @@
-use crate::kernel::{self, prefetch_start};
-use crate::sparse_rows::SparseRows;
+use crate::linear::kernel::{self, prefetch_start};
+use crate::linear::sparse_rows::SparseRows;
 use crate::{Error, sum_over_rows};
 use gd_core::{Batch, Real};
 use ndarray::{Array2, ArrayBase, ArrayRef2, ArrayView1, ArrayView2, Data, Ix1, Ix2};

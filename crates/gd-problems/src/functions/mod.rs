@@ -1,5 +1,9 @@
 //! Test functions with no data.
 
+mod quadratic;
+
+pub use quadratic::Quadratic;
+
 use gd_core::{Batch, Objective, Real};
 
 /// x² + 5 sin x, the first lecture's function. Its minimum is at −1.1105105.

@@ -1,10 +1,38 @@
-use crate::scratch::Scratch;
+use crate::linear::scratch::Scratch;
 use rayon::prelude::*;
 use std::ops::Range;
 
 /// The fewest operations in a chunk. Waking the threads pays from about eight chunks on.
 pub(crate) const CHUNK_WORK: usize = 1 << 16;
 const MOST_CHUNKS: usize = 64;
+
+/// How the results of two sets of rows give that of both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Merge {
+    /// They are added.
+    Sum,
+    /// The larger is kept.
+    Max,
+}
+
+impl Merge {
+    /// The result of no rows.
+    pub fn identity(self) -> f64 {
+        match self {
+            Self::Sum => 0.0,
+            Self::Max => f64::NEG_INFINITY,
+        }
+    }
+
+    /// Merges each value of `part` into its place in `total`.
+    pub fn apply(self, total: &mut [f64], part: &[f64]) {
+        let pairs = total.iter_mut().zip(part);
+        match self {
+            Self::Sum => pairs.for_each(|(total, part)| *total += part),
+            Self::Max => pairs.for_each(|(total, part)| *total = part.max(*total)),
+        }
+    }
+}
 
 /// Adds a sum over `rows` rows to `total`, on the threads of the current `rayon` pool.
 ///
@@ -14,6 +42,17 @@ const MOST_CHUNKS: usize = 64;
 pub fn sum_over_rows(
     rows: usize,
     work_per_row: usize,
+    total: &mut [f64],
+    add: impl Fn(Range<usize>, &mut [f64]) + Sync,
+) {
+    reduce_over_rows(rows, work_per_row, Merge::Sum, total, add);
+}
+
+/// As [`sum_over_rows`], with any way to `merge`.
+pub fn reduce_over_rows(
+    rows: usize,
+    work_per_row: usize,
+    merge: Merge,
     total: &mut [f64],
     add: impl Fn(Range<usize>, &mut [f64]) + Sync,
 ) {
@@ -29,7 +68,7 @@ pub fn sum_over_rows(
     let chunks = 1 << chunks.ilog2();
     let (len, stride) = (total.len(), total.len().next_multiple_of(16));
     let fill = |(chunk, part): (usize, &mut [f64])| {
-        part.fill(0.0);
+        part.fill(merge.identity());
         add(rows * chunk / chunks..rows * (chunk + 1) / chunks, &mut part[..len]);
     };
     let mut scratch = Scratch::new();
@@ -39,7 +78,5 @@ pub fn sum_over_rows(
     } else {
         parts.par_chunks_mut(stride).enumerate().for_each(fill);
     }
-    for part in parts.chunks(stride) {
-        total.iter_mut().zip(part).for_each(|(total, part)| *total += part);
-    }
+    parts.chunks(stride).for_each(|part| merge.apply(total, part));
 }

@@ -1,6 +1,19 @@
-use crate::kernel::{self, Shape};
-use crate::{Column, Error, Loss, Matrix};
+//! Linear models on data: a matrix, a family of losses, and the kernel that joins them.
+
+mod chunks;
+mod families;
+mod kernel;
+mod matrix;
+mod scratch;
+mod sparse_rows;
+
+pub use chunks::{Merge, reduce_over_rows, sum_over_rows};
+pub use families::Loss;
+pub use matrix::{Column, Matrix, SparseMatrix};
+
+use crate::Error;
 use gd_core::{Batch, Objective, Real, RowSteps};
+use kernel::Shape;
 use ndarray::{Array1, Array2};
 
 /// The loss of a linear model on data: least squares, logistic or softmax, on dense or sparse rows.
@@ -71,21 +84,7 @@ impl<'a> Linear<'a> {
         if targets.is_empty() {
             return Err(gd_core::Error::Empty("the data").into());
         }
-        match loss {
-            Loss::Squared => check_rows("target", &targets, "finite", f64::is_finite)?,
-            Loss::Logistic => check_rows("label", &targets, "0 or 1", |y| (y == 0.0) | (y == 1.0))?,
-            Loss::Softmax(classes) => {
-                gd_core::Error::unless(
-                    (2..=1 << 20).contains(&classes),
-                    "the number of classes",
-                    "from 2 to 2²⁰",
-                    classes as f64,
-                )?;
-                check_rows("label", &targets, "the index of a class", |y| {
-                    y as u32 as f64 == y && y < classes as f64
-                })?;
-            }
-        }
+        loss.check(&targets)?;
         Ok(Self {
             matrix,
             targets,
@@ -179,6 +178,22 @@ impl<'a> Linear<'a> {
     /// The margins of `batch` under `weights`, a column for each output.
     pub fn margins(&self, weights: &[f64], batch: Batch<'_>) -> Array2<f64> {
         kernel::margins(&self.shape(), weights, batch)
+    }
+
+    /// Reads `batch` once, on the calling thread, with several `models`: sets of weights, one after
+    /// another, each as for a single output. `visit` gets each row's index and its margin under each
+    /// model. It may replace the margins by factors u, for the last models: Σ u·x over the rows is
+    /// added to `sums`, which has the layout of those models and may be empty.
+    pub fn sweep(
+        &self,
+        models: &[f64],
+        batch: Batch<'_>,
+        sums: &mut [f64],
+        visit: &mut dyn FnMut(usize, &mut [f64]),
+    ) {
+        let (count, summed) = (models.len() / self.width(), sums.len() / self.width());
+        let shape = |count| Shape::new(self.matrix.view(), &self.offsets, self.intercept, count);
+        kernel::sweep(&shape(count), models, batch, (&shape(summed), sums), visit);
     }
 
     /// The loss on `batch`, with its gradient from the same read of the rows.

@@ -1,0 +1,138 @@
+//! The losses. All that is particular to one stands in its own file.
+
+mod logistic;
+mod math;
+mod softmax;
+mod squared;
+
+use super::check_rows;
+use super::kernel::{LANES, Lanes};
+use crate::Error;
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use serde::{Deserialize, Serialize};
+
+/// How a row's margin z = intercept + x·w is compared with its target y.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Loss {
+    /// ½(z − y)²
+    Squared,
+    /// −ln σ(z) if y is 1, and −ln(1 − σ(z)) if y is 0.
+    Logistic,
+    /// −ln softmax(z) at class y, with a margin for each of this many classes.
+    Softmax(usize),
+}
+
+/// What a loss has to say. [`Loss`] documents each method. A loss is half the deviance: convex in the
+/// margins, with an infimum of 0.
+trait Family: Copy {
+    const NAME: &str;
+
+    fn check(self, targets: &[f64]) -> Result<(), Error>;
+    fn apply<S: Simd>(self, simd: S, margins: &mut [Lanes], y: f64x8<S>) -> f64x8<S>;
+    fn curvature(self, y: f64, margins: &mut [f64], caution: f64);
+    fn link(self, means: &mut [f64]);
+    fn inverse_link(self, margins: &mut [f64]);
+    fn escape(self, y: f64) -> f64;
+}
+
+/// Evaluates `$body` with `$family` as the [`Family`] of `$loss`.
+macro_rules! with_family {
+    ($loss:expr, $family:ident => $body:expr) => {
+        match $loss {
+            Loss::Squared => with_family!(@ $family = squared::Squared, $body),
+            Loss::Logistic => with_family!(@ $family = logistic::Logistic, $body),
+            Loss::Softmax(classes) => with_family!(@ $family = softmax::Softmax(classes), $body),
+        }
+    };
+    (@ $family:ident = $value:expr, $body:expr) => {{
+        let $family = $value;
+        $body
+    }};
+}
+
+impl Loss {
+    /// The name of the regression: `linear`, `logistic` and so on.
+    pub fn name(self) -> &'static str {
+        fn name_of<F: Family>(_: F) -> &'static str {
+            F::NAME
+        }
+        with_family!(self, family => name_of(family))
+    }
+
+    /// How many margins, and so weight vectors, a row has.
+    #[inline]
+    pub fn outputs(self) -> usize {
+        match self {
+            Self::Softmax(classes) => classes,
+            _ => 1,
+        }
+    }
+
+    /// Whether the curvature is 1 at every margin, so that one Hessian serves everywhere.
+    #[inline]
+    pub fn is_quadratic(self) -> bool {
+        self == Self::Squared
+    }
+
+    /// Names the first of `targets` that is out of the loss's range.
+    pub(super) fn check(self, targets: &[f64]) -> Result<(), Error> {
+        with_family!(self, family => family.check(targets))
+    }
+
+    /// Returns the loss of eight rows, and replaces their margins by the loss's slope in each.
+    #[inline(always)]
+    pub(super) fn apply<S: Simd>(self, simd: S, margins: &mut [Lanes], y: f64x8<S>) -> f64x8<S> {
+        with_family!(self, family => family.apply(simd, margins, y))
+    }
+
+    /// Replaces a row's margins by c, which gives the loss's second derivative: it is c itself for one
+    /// margin, and diag(c) − ccᵀ for several.
+    ///
+    /// A row that is fitted very badly has a slope but hardly any curvature, and sends Newton's method
+    /// far away. A `caution` above 0 raises c until such a row asks to move by about 1/`caution` at most.
+    #[inline]
+    pub fn curvature(self, y: f64, margins: &mut [f64], caution: f64) {
+        with_family!(self, family => family.curvature(y, margins, caution));
+    }
+
+    /// Replaces a mean target, or the share of each class, by the margins that predict it. Those of
+    /// all rows give the intercepts of the null fit, which has no features.
+    pub fn link(self, means: &mut [f64]) {
+        with_family!(self, family => family.link(means));
+    }
+
+    /// The way, 1 or −1, in which a row's margin can grow without end while its loss falls, or 0 if
+    /// there is none. Of several margins, it is that of the row's own class against each other.
+    #[inline]
+    pub fn escape(self, y: f64) -> f64 {
+        with_family!(self, family => family.escape(y))
+    }
+
+    /// The loss of each row of `margins`, given its target or the index of its class.
+    pub fn of_rows(self, margins: &ndarray::ArrayRef2<f64>, targets: &[f64]) -> Vec<f64> {
+        let rows = margins.nrows().min(targets.len());
+        let (mut losses, mut group) =
+            (Vec::with_capacity(rows + LANES), vec![[0.0; LANES]; margins.ncols()]);
+        dispatch!(Level::new(), simd => for first in (0..rows).step_by(LANES) {
+            let row = |lane: usize| (first + lane).min(rows - 1);
+            for (output, lanes) in group.iter_mut().enumerate() {
+                *lanes = std::array::from_fn(|lane| margins[[row(lane), output]]);
+            }
+            losses.extend(*self.apply(simd, &mut group, f64x8::from_fn(simd, |lane| targets[row(lane)])));
+        });
+        losses.truncate(rows);
+        losses
+    }
+
+    /// The prediction for each row of `margins`, in place: the mean target, the probability of class
+    /// 1, or the probability of each class.
+    pub fn predict(self, margins: &mut ndarray::ArrayRef2<f64>) {
+        let mut buffer = vec![0.0; margins.ncols()];
+        for mut row in margins.rows_mut() {
+            buffer.iter_mut().zip(&row).for_each(|(copy, z)| *copy = *z);
+            with_family!(self, family => family.inverse_link(&mut buffer));
+            row.iter_mut().zip(&buffer).for_each(|(z, mean)| *z = *mean);
+        }
+    }
+}
