@@ -1,12 +1,18 @@
-use crate::by_rule::{self, Plan};
-use crate::columns::Columns;
+use crate::certify::{MOST_DIGITS, Separation};
+use crate::rows::Rows;
+use crate::solve::by_rule::{self, Recipe};
+use crate::solve::cross_validation::{Folds, standardised_units};
 use crate::solve::{Solution, Solver};
-use crate::task::{LITTLE_WORK, Log, Task};
-use crate::{Error, Model, Status, cross_validation, notes, targets};
-use gd_core::{AnyMethod, Batch, FormatVersion, Lbfgs, Method, Stride};
-use gd_problems::{Column, Linear, Loss, Matrix};
-use ndarray::{Array1, Array2, s};
+use crate::task::{Penalty, Task};
+use crate::{Error, Model, Status, Trial, notes, targets};
+use gd_core::{AnyMethod, FormatVersion, Lbfgs, Method, Stride};
+use gd_problems::{Column, Linear, Matrix};
+use ndarray::{Array2, s};
+use std::cell::RefCell;
+use std::ops::Range;
 
+/// From this many values on, a fit is worth keeping the threads awake for.
+const MANY_VALUES: usize = 200_000;
 /// The most coefficients of a model, columns times classes.
 const MOST_COEFFICIENTS: usize = 20_000_000;
 
@@ -31,15 +37,17 @@ pub struct Fit<'a> {
     names: Option<Vec<String>>,
     start: Option<&'a Model>,
     folds: Option<usize>,
-    plan: Plan,
+    recipe: Recipe,
+    standardize: bool,
+    precise: bool,
+    factors: Vec<(Range<usize>, String)>,
     progress: Option<&'a (dyn Fn(f64, f64) + Sync)>,
 }
 
 impl<'a> Fit<'a> {
     /// Linear regression: the loss is half the squared residual.
     pub fn linear() -> Self {
-        let plan =
-            Plan { method: AnyMethod::Lbfgs(Lbfgs::default()), batch: None, epochs: None, seed: 0 };
+        let method = AnyMethod::Lbfgs(Lbfgs::default());
         Self {
             classify: false,
             l1: 0.0,
@@ -49,7 +57,17 @@ impl<'a> Fit<'a> {
             names: None,
             start: None,
             folds: None,
-            plan,
+            recipe: Recipe {
+                method,
+                rate: None,
+                batch: None,
+                epochs: None,
+                records: None,
+                seed: 0,
+            },
+            standardize: false,
+            precise: false,
+            factors: vec![],
             progress: None,
         }
     }
@@ -70,6 +88,18 @@ impl<'a> Fit<'a> {
         Self { l2: weight, ..self }
     }
 
+    /// Applies the penalties to the coefficients of standardised columns, so that the fit does not depend
+    /// on the columns' units. The model's coefficients are still in those units.
+    pub fn standardize(self) -> Self {
+        Self { standardize: true, ..self }
+    }
+
+    /// Goes on to seven right digits of each coefficient, also where the data is so large that this takes
+    /// a good part of the time. Either way, a model prints no digit that is not right.
+    pub fn precise(self) -> Self {
+        Self { precise: true, ..self }
+    }
+
     /// Fits a model through the origin.
     pub fn without_intercept(self) -> Self {
         Self { intercept: false, ..self }
@@ -85,35 +115,54 @@ impl<'a> Fit<'a> {
         Self { names: Some(names.into_iter().map(Into::into).collect()), ..self }
     }
 
+    /// Says that these `features` are the indicators of one text column's levels, and what the level
+    /// that has none is called, so that notes can name it. The fit itself does not depend on it.
+    pub fn factor(mut self, features: Range<usize>, reference: impl Into<String>) -> Self {
+        self.factors.push((features, reference.into()));
+        self
+    }
+
     /// Starts from an earlier model's coefficients. The optimum does not depend on it.
     pub fn warm_start(self, model: &'a Model) -> Self {
         Self { start: Some(model), ..self }
     }
 
     /// Chooses the penalty's strength by cross-validation in this many folds. The L1 and L2 weights
-    /// then give only the mix; with neither, the penalty is L2.
+    /// then give only the mix; with neither, the penalty is L2. It implies [`standardize`](Self::standardize).
     pub fn cross_validate(self, folds: usize) -> Self {
-        Self { folds: Some(folds), ..self }
+        Self { folds: Some(folds), ..self.standardize() }
     }
 
     /// Descends by this method in place of L-BFGS. A rule gets a safe rate and schedule.
     pub fn method(self, method: AnyMethod) -> Self {
-        Self { plan: Plan { method, ..self.plan }, ..self }
+        Self { recipe: Recipe { method, ..self.recipe }, ..self }
+    }
+
+    /// For a rule: this constant rate in place of a safe one that fades. It acts in the variables in which
+    /// the rule runs, whose curvature is about 1, so plain descent on all rows is stable below about 2.
+    pub fn rate(self, rate: f64) -> Self {
+        Self { recipe: Recipe { rate: Some(rate), ..self.recipe }, ..self }
+    }
+
+    /// For a rule: about this many points in the model's [`course`](Model::course). Each costs a pass over
+    /// the rows. The default is up to 500 on small data, and one for each epoch on large data.
+    pub fn course_points(self, points: u64) -> Self {
+        Self { recipe: Recipe { records: Some(points), ..self.recipe }, ..self }
     }
 
     /// For a rule: shuffled batches of this size, in place of all rows at once.
     pub fn batch(self, size: usize) -> Self {
-        Self { plan: Plan { batch: Some(size), ..self.plan }, ..self }
+        Self { recipe: Recipe { batch: Some(size), ..self.recipe }, ..self }
     }
 
     /// For a rule: the most passes over the rows. The default is 20,000 steps' worth, within 10 to 1,000.
     pub fn epochs(self, epochs: u64) -> Self {
-        Self { plan: Plan { epochs: Some(epochs), ..self.plan }, ..self }
+        Self { recipe: Recipe { epochs: Some(epochs), ..self.recipe }, ..self }
     }
 
     /// The seed of the batches and the folds.
     pub fn seed(self, seed: u64) -> Self {
-        Self { plan: Plan { seed, ..self.plan }, ..self }
+        Self { recipe: Recipe { seed, ..self.recipe }, ..self }
     }
 
     /// Calls `report` now and then with the passes made so far and the objective.
@@ -151,13 +200,14 @@ impl<'a> Fit<'a> {
             data = data.without_intercept();
         }
         // Threads that are handed work from within their pool are still awake from the last pass.
-        let large = (x.rows() * x.values_per_row()) as f64 > LITTLE_WORK / 100.0;
+        let large = x.rows() * x.values_per_row() > MANY_VALUES;
         let fitted =
             if large { rayon::scope(|_| self.fit(data, classes)) } else { self.fit(data, classes) };
         match fitted {
-            Err(Error::Input(gd_problems::Error::Input(gd_core::Error::NotFinite(_)))) => {
-                Err(Error::not_finite(x))
-            }
+            Err(
+                Error::Overflow
+                | Error::Input(gd_problems::Error::Input(gd_core::Error::NotFinite(_))),
+            ) => Err(Error::not_finite(x)),
             fitted => fitted,
         }
     }
@@ -168,152 +218,175 @@ impl<'a> Fit<'a> {
         Error::if_negative("the L2 weight", self.l2)?;
         let folds = self.folds.unwrap_or(2);
         Error::unless(folds <= 1000, "the number of folds", "at most 1,000", folds as f64)?;
-        Error::unless_positive("the batch size", self.plan.batch.unwrap_or(1) as f64)?;
-        Error::unless_positive("the number of epochs", self.plan.epochs.unwrap_or(1) as f64)?;
+        let enough =
+            (2..=x.rows().max(2)).contains(&folds) && (self.folds.is_none() || x.rows() > 1);
+        Error::unless(enough, "the number of folds", "from 2 to the number of rows", folds as f64)?;
+        Error::unless_positive("the rate", self.recipe.rate.unwrap_or(1.0))?;
+        for (features, _) in &self.factors {
+            let is_within = features.start <= features.end && features.end <= x.columns();
+            Error::unless(
+                is_within,
+                "the end of a factor's features",
+                "from their start to the number of columns",
+                features.end as f64,
+            )?;
+        }
+        Error::unless_positive("the batch size", self.recipe.batch.unwrap_or(1) as f64)?;
+        Error::unless_positive("the number of epochs", self.recipe.epochs.unwrap_or(1) as f64)?;
         Error::unless_length(
             "the list of names",
             x.columns(),
             self.names.as_ref().map_or(x.columns(), Vec::len),
         )?;
-        if self.plan.method.stride() == Stride::Searched
-            && (self.plan.batch.is_some() || self.plan.epochs.is_some())
+        if self.recipe.method.stride() == Stride::Searched
+            && (self.recipe.batch.is_some()
+                || self.recipe.epochs.is_some()
+                || self.recipe.rate.is_some())
         {
             return Err(Error::Combination(
-                "batches or epochs",
+                "a rate, batches or epochs",
                 "a method that searches for its step; choose a rule such as plain or adam",
             ));
         }
         Ok(())
     }
 
-    fn fit(&self, mut data: Linear<'_>, classes: Vec<f64>) -> Result<Model, Error> {
-        let matrix = data.matrix();
-        let mut columns = Columns::survey(&data);
-        if !columns.is_finite() {
-            return Err(gd_core::Error::NotFinite("a column").into());
-        }
-        // Subtracting the centres as the rows are read keeps every digit, but takes time.
-        let small = ((matrix.rows() * matrix.values_per_row()) as f64) < LITTLE_WORK / 100.0;
-        if columns.offsets().any(|offset| offset > if small { 2.0 } else { 1e5 }) {
-            data = data.centred(columns.centre.clone())?;
-            columns.centred_in_kernel = true;
-        }
-        let log = Log {
-            entries: (columns.rows_read as f64 / matrix.rows() as f64, vec![]).into(),
-            progress: self.progress,
-        };
-        let mut task = Task {
-            data: &data,
-            columns: &columns,
-            rows: Batch::All,
-            l1: self.l1,
-            l2: self.l2,
-            log: &log,
+    fn fit(&self, data: Linear<'_>, classes: Vec<f64>) -> Result<Model, Error> {
+        let task = Task::new(Rows::survey(data)?)?;
+        let rows = &task.rows;
+        let report = |objective| {
+            self.progress.into_iter().for_each(|report| report(rows.source.passes(), objective))
         };
 
-        let (mut start, rarest_share) = without_features(&task, &classes)?;
-        let mut trials = vec![];
-        if let Some(folds) = self.folds.filter(|_| !start.is_empty()) {
-            trials = cross_validation::path(task, &start, folds, self.plan.seed)?;
-            let best = trials.iter().min_by(|a, b| a.loss.total_cmp(&b.loss));
-            (task.l1, task.l2) = best.map_or((task.l1, task.l2), |best| (best.l1, best.l2));
+        let units =
+            if self.standardize { standardised_units(rows) } else { rows.columns.scale.clone() };
+        let (mut penalties, mut trials) = ((self.l1, self.l2), vec![]);
+        if let Some(count) = self.folds.filter(|_| rows.places().len() > rows.intercept()) {
+            let mix = if penalties == (0.0, 0.0) { (0.0, 1.0) } else { penalties };
+            trials = Folds { task: &task, units: &units, count, seed: self.recipe.seed }
+                .path(mix, &report)?;
+            penalties = Trial::best(&trials).map_or(penalties, |best| (best.l1, best.l2));
         }
-        if let Some(model) = self.start {
-            start = standard_weights(model, &columns)?;
-        }
-        let solution = if start.is_empty() {
-            Solution::new(task.objective(&start), start, Status::Converged)
-        } else if self.plan.method.stride() != Stride::Searched {
-            by_rule::solve(task, self.plan, start)?
-        } else {
-            let solver = Solver::new(task, self.plan.method, start);
-            if self.start.is_some() { solver } else { solver.start_from_sample(rarest_share)? }
-                .solve()?
-        };
+        let task = task.under(Penalty::new(rows, penalties, &units));
 
-        let (intercepts, coefficients) = coefficients(&task, &solution.weights);
-        let names = self
-            .names
-            .clone()
-            .unwrap_or_else(|| (1..=matrix.columns()).map(|j| j.to_string()).collect());
-        let (passes, course) =
-            log.with(|passes, course| (passes.ceil() as u64, std::mem::take(course)));
+        let (factors, names) = self.factors_and_names(rows);
+        let (solution, course) = self.solve(&task, &factors, &report)?;
+        let notes = notes::on(&task, &solution, &names);
+        let (weights, digits) = (rows.columns.to_raw(&solution.weights), solution.digits);
+        let weights = with_intercepts(rows, &weights, 0.0);
+        let is_exact = digits.iter().all(|&digits| digits == MOST_DIGITS);
         Ok(Model {
             format_version: FormatVersion,
             status: solution.status,
-            notes: notes::on(&task, &solution, &names),
+            family: Some(rows.family()),
             objective: solution.objective,
-            l1: task.l1,
-            l2: task.l2,
+            l1: penalties.0,
+            l2: penalties.1,
+            standardized: self.standardize,
+            names: names[..rows.source.shape.columns].to_vec(),
+            intercepts: weights.column(0).to_owned(),
+            coefficients: weights.slice(s![.., 1..]).to_owned(),
+            digits: if is_exact {
+                vec![]
+            } else {
+                with_intercepts(rows, &digits, MOST_DIGITS).into_iter().collect()
+            },
+            passes: rows.source.passes().ceil() as u64,
             classes,
-            names,
-            intercepts,
-            coefficients,
-            passes,
+            notes,
             trials,
             course,
             schema: None,
         })
     }
-}
 
-/// The standard weights of the best model that ignores the columns, and the rarest class's share of the rows.
-fn without_features(task: &Task<'_, '_>, classes: &[f64]) -> Result<(Vec<f64>, f64), Error> {
-    let mean = targets::mean(task.data);
-    let (intercepts, shares) = match task.data.loss_kind() {
-        Loss::Squared => (vec![mean], vec![1.0]),
-        Loss::Logistic => (vec![(mean / (1.0 - mean)).ln()], vec![mean, 1.0 - mean]),
-        Loss::Softmax(_) => {
-            let mut shares = Array1::<f64>::zeros(classes.len());
-            task.targets().for_each(|(_, class, weight)| shares[class as usize] += weight);
-            shares /= shares.sum();
-            ((shares.ln() - shares.ln().sum() / classes.len() as f64).to_vec(), shares.to_vec())
+    /// The columns of each factor, and the names of all columns followed by those of the dropped levels.
+    fn factors_and_names(&self, rows: &Rows<'_>) -> (Vec<Range<usize>>, Vec<String>) {
+        let numbers = || (1..=rows.source.shape.columns).map(|j| j.to_string()).collect();
+        let mut names: Vec<String> = self.names.clone().unwrap_or_else(numbers);
+        let (mut factors, mut references): (Vec<_>, Vec<_>) = self.factors.iter().cloned().unzip();
+        let (found, first) = (&rows.columns.levels, rows.intercept());
+        if factors.is_empty() && !found.is_empty() {
+            let (start, end) = (found.start - first, found.end - first);
+            references.push(format!("(none of {} to {})", names[start], names[end - 1]));
+            factors.push(start..end);
         }
-    };
-    let rarest = shares.into_iter().fold(1.0, f64::min);
-    gd_core::Error::unless_positive("the total weight of each class", rarest)?;
-    let mut weights = vec![0.0; task.dimension()];
-    if task.columns.intercept == 1 {
-        weights
-            .iter_mut()
-            .step_by(task.columns.width())
-            .zip(intercepts)
-            .for_each(|(weight, intercept)| *weight = intercept);
+        names.append(&mut references);
+        (factors, names)
     }
-    Ok((weights, rarest))
+
+    /// The solution, and the objective's course.
+    fn solve(
+        &self,
+        task: &Task<'_>,
+        factors: &[Range<usize>],
+        report: &dyn Fn(f64),
+    ) -> Result<(Solution, Vec<(f64, f64)>), Error> {
+        let (rows, method) = (&task.rows, self.recipe.method);
+        let start = self.start.map(|model| standard_weights(model, rows)).transpose()?;
+        if rows.places().is_empty() {
+            let point = task.evaluate_finite(task.null.weights.clone())?;
+            return Ok((Solution::new(point.weights, point.loss, Status::Converged), vec![]));
+        }
+        if method.stride() == Stride::Searched {
+            let solver = match start {
+                Some(start) => Solver::new(task.clone(), method, start),
+                None => Solver::from_sample(task.clone(), method),
+            };
+            let course = RefCell::new(vec![]);
+            let watcher = |objective| {
+                course.borrow_mut().push((rows.source.passes(), objective));
+                report(objective);
+            };
+            return Ok((solver?.solve(factors, self.precise, &watcher)?, course.take()));
+        }
+
+        let (start, uniform_l2) = (
+            start.unwrap_or_else(|| task.null.weights.clone()),
+            (!self.standardize).then_some(self.l2),
+        );
+        let ended =
+            by_rule::run(task, self.recipe, uniform_l2, start, self.progress.and(Some(report)))?;
+        if ended.status == Status::Converged {
+            let solver =
+                Solver::new(task.clone(), AnyMethod::Lbfgs(Lbfgs::default()), ended.weights)?;
+            return Ok((solver.solve(factors, self.precise, report)?, ended.course));
+        }
+        let point = task.evaluate_finite(ended.weights)?;
+        let separation =
+            task.may_separate().then(|| Separation::find(task, &point, None, factors)).flatten();
+        let status = if separation.is_some() { Status::Separable } else { ended.status };
+        let objective = task.objective(&point);
+        Ok((
+            Solution { separation, ..Solution::new(point.weights, objective, status) },
+            ended.course,
+        ))
+    }
 }
 
-fn standard_weights(model: &Model, columns: &Columns) -> Result<Vec<f64>, gd_core::Error> {
-    gd_core::Error::unless_length(
+/// A value for each coordinate, as a row for each output that begins with the intercept's or else with `absent`.
+fn with_intercepts<T: Copy>(rows: &Rows<'_>, values: &[T], absent: T) -> Array2<T> {
+    Array2::from_shape_fn((rows.outputs(), 1 + rows.source.shape.columns), |(output, j)| {
+        (j + rows.intercept())
+            .checked_sub(1)
+            .map_or(absent, |place| values[output * rows.width() + place])
+    })
+}
+
+fn standard_weights(model: &Model, rows: &Rows<'_>) -> Result<Vec<f64>, gd_core::Error> {
+    use gd_core::Error;
+    Error::unless_length(
         "each row of the starting model",
-        columns.scale.len(),
+        rows.source.shape.columns,
         model.coefficients.ncols(),
     )?;
-    gd_core::Error::unless_length(
+    Error::unless_length(
         "the starting model's list of intercepts",
-        columns.outputs,
+        rows.outputs(),
         model.intercepts.len(),
     )?;
     let raw = model.weights()?;
-    Ok(columns
-        .to_standard(&Vec::from_iter(raw.slice(s![.., 1 - columns.intercept..]).iter().copied())))
-}
-
-/// The intercepts and coefficients in the user's units.
-fn coefficients(task: &Task<'_, '_>, weights: &[f64]) -> (Array1<f64>, Array2<f64>) {
-    let (outputs, first, width) =
-        (task.columns.outputs, task.columns.intercept, task.matrix().columns());
-    let raw = task.columns.to_raw(weights, false);
-    let mut all = Array2::from_shape_fn((outputs, 1 + width), |(output, j)| {
-        (j + first).checked_sub(1).map_or(0.0, |j| raw[output * (first + width) + j])
-    });
-    // Shifting every class alike changes no probability. Only L1 has a say in that shift.
-    if outputs > 1 {
-        for mut column in
-            all.columns_mut().into_iter().take(if task.l1 > 0.0 { 1 } else { usize::MAX })
-        {
-            column -= column.sum() / outputs as f64;
-        }
-    }
-    (all.column(0).to_owned(), all.slice(s![.., 1..]).to_owned())
+    Ok(rows
+        .columns
+        .to_standard(&Vec::from_iter(raw.slice(s![.., 1 - rows.intercept()..]).iter().copied())))
 }

@@ -14,24 +14,17 @@
 //! columns crawls because they are badly conditioned, so the fit runs `gd-core`'s methods in
 //! variables in which the curvature is nearly 1 in every direction. The data is never copied.
 
-mod basis;
-mod by_rule;
-mod columns;
-mod cross_validation;
+mod certify;
 mod error;
 mod fit;
-mod hessian;
-mod lasso;
 mod model;
 mod notes;
-mod rebased;
-mod round;
-mod separation;
+mod precondition;
+mod rows;
 mod solve;
 mod targets;
 mod task;
-mod whiten;
-mod working_set;
+mod vectors;
 
 pub use error::Error;
 pub use fit::Fit;

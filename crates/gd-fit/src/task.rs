@@ -1,177 +1,178 @@
-//! The objective in standard weights, on some or all of the rows, and what work on it costs.
+//! The objective in standard weights: the mean loss on some rows, plus a penalty.
 
-use crate::columns::Columns;
+use crate::Error;
+use crate::rows::Rows;
+use crate::vectors::dot;
 use gd_core::Batch;
-use gd_problems::{Linear, Loss, Matrix};
-use ndarray::Array2;
-use std::sync::Mutex;
+use std::sync::Arc;
 
-/// Work below this, a few milliseconds' worth, is not worth saving.
-pub(crate) const LITTLE_WORK: f64 = 2e7;
+/// Rows that are enough to tell the size of the null fit's loss.
+const ROUGHLY: usize = 1000;
 
-#[derive(Clone, Copy)]
-pub(crate) struct Task<'t, 'a> {
-    pub data: &'t Linear<'a>,
-    pub columns: &'t Columns,
-    pub rows: Batch<'t>,
-    pub l1: f64,
-    pub l2: f64,
-    pub log: &'t Log<'t>,
+/// mean loss + Σ l1ᵢ·|wᵢ| + Σ l2ᵢ·wᵢ²/2
+#[derive(Clone)]
+pub(crate) struct Task<'a> {
+    pub rows: Rows<'a>,
+    pub penalty: Arc<Penalty>,
+    pub null: Arc<Null>,
 }
 
-/// Counts the passes over the data and keeps the objective's course.
-pub(crate) struct Log<'t> {
-    pub entries: Mutex<(f64, Vec<(f64, f64)>)>,
-    pub progress: Option<&'t (dyn Fn(f64, f64) + Sync)>,
+/// The penalties' weights for each coordinate.
+pub(crate) struct Penalty {
+    pub l1: Vec<f64>,
+    pub l2: Vec<f64>,
+    pub has_l1: bool,
+    pub has_l2: bool,
 }
 
-impl Log<'_> {
-    pub fn with<T>(&self, change: impl FnOnce(&mut f64, &mut Vec<(f64, f64)>) -> T) -> T {
-        let (passes, course) =
-            &mut *self.entries.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        change(passes, course)
+/// The best fit that ignores the columns. It sets the scale of the loss and of its curvature.
+pub(crate) struct Null {
+    pub weights: Vec<f64>,
+    /// Roughly.
+    pub loss: f64,
+    pub curvature: f64,
+}
+
+/// Weights, with the mean loss there and its gradient. Neither includes the penalty.
+#[derive(Clone)]
+pub(crate) struct Point {
+    pub weights: Vec<f64>,
+    pub loss: f64,
+    pub gradient: Vec<f64>,
+}
+
+impl Penalty {
+    /// `units` has, for each place, the size of the coefficient that a standard weight of 1 stands for.
+    pub fn new(rows: &Rows<'_>, (l1, l2): (f64, f64), units: &[f64]) -> Self {
+        // With room left to add to it, the largest weight still holds its coefficient at 0.
+        let each = |weight: f64, power| {
+            let of = |place: usize| match place < rows.intercept() || weight == 0.0 {
+                true => 0.0,
+                false => (weight * units[place].powi(power)).min(f64::MAX.sqrt()),
+            };
+            Vec::from_iter((0..rows.width()).map(of)).repeat(rows.outputs())
+        };
+        Self { l1: each(l1, 1), l2: each(l2, 2), has_l1: l1 > 0.0, has_l2: l2 > 0.0 }
+    }
+
+    pub fn is_none(&self) -> bool {
+        !self.has_l1 && !self.has_l2
+    }
+
+    pub fn at(&self, weights: &[f64]) -> f64 {
+        if self.is_none() {
+            return 0.0;
+        }
+        let terms = weights.iter().zip(self.l1.iter().zip(&self.l2));
+        terms.map(|(w, (l1, l2))| l1 * w.abs() + l2 * w * w / 2.0).sum()
+    }
+
+    /// Whether the objective is smooth in coordinate `i`, at `weights`.
+    pub fn is_free(&self, weights: &[f64], i: usize) -> bool {
+        weights[i] != 0.0 || self.l1[i] == 0.0
     }
 }
 
-impl<'a> Task<'_, 'a> {
-    pub fn matrix(&self) -> Matrix<'a> {
-        self.data.matrix()
+impl<'a> Task<'a> {
+    /// The task with no penalty.
+    pub fn new(rows: Rows<'a>) -> Result<Self, Error> {
+        let (family, mut margins) = (rows.family(), rows.means());
+        family.link(&mut margins);
+        let is_finite = margins.iter().all(|z| z.is_finite());
+        if !is_finite && !family.is_quadratic() {
+            gd_core::Error::unless_positive("the total weight of each class", 0.0)?;
+        }
+        let mut weights = vec![0.0; rows.dimension()];
+        if rows.intercept() == 1 {
+            rows.coordinates(0).zip(&margins).for_each(|(i, &z)| weights[i] = z);
+            rows.centre_classes(&mut weights, 1);
+        }
+        family.curvature(0.0, &mut margins, 0.0);
+        let curvature = margins.iter().sum::<f64>() / margins.len() as f64;
+        let null = Null { loss: rows.sample(ROUGHLY).loss(&weights), weights, curvature };
+        Ok(Self { penalty: Penalty::new(&rows, (0.0, 0.0), &[]).into(), null: null.into(), rows })
     }
 
-    pub fn count(&self) -> usize {
-        count(self.rows, self.matrix())
+    /// The same task on other rows.
+    pub fn on(&self, rows: Rows<'a>) -> Self {
+        Self { rows, ..self.clone() }
     }
 
-    pub fn dimension(&self) -> usize {
-        self.columns.dimension()
-    }
-
-    pub fn is_linear(&self) -> bool {
-        self.data.loss_kind() == Loss::Squared
-    }
-
-    pub fn is_penalised(&self) -> bool {
-        self.l1 > 0.0 || self.l2 > 0.0
+    /// The same task under another penalty.
+    pub fn under(&self, penalty: Penalty) -> Self {
+        Self { penalty: penalty.into(), ..self.clone() }
     }
 
     /// Whether the optimum may lie at infinity.
     pub fn may_separate(&self) -> bool {
-        !self.is_linear() && !self.is_penalised()
+        self.penalty.is_none() && !self.rows.family().is_quadratic()
     }
 
-    /// The same task on other rows.
-    pub fn on<'s>(&'s self, rows: Batch<'s>) -> Task<'s, 'a> {
-        Task { rows, ..*self }
+    /// The places that can be shifted alike in all classes, and are best with a sum of 0: under L1 the
+    /// intercept alone.
+    pub fn shiftable(&self) -> usize {
+        if self.penalty.has_l1 { self.rows.intercept() } else { self.rows.width() }
     }
 
-    /// The same task on the rows of a [`sample`].
-    pub fn on_sample<'s>(&'s self, rows: &'s Option<Vec<usize>>) -> Task<'s, 'a> {
-        self.on(rows.as_deref().map_or(self.rows, Batch::List))
+    pub fn evaluate(&self, weights: Vec<f64>) -> Point {
+        let (loss, gradient) = self.rows.loss_and_gradient(&weights, Batch::All);
+        Point { weights, loss, gradient }
     }
 
-    /// The curvature that L2 gives a standard weight.
-    pub fn ridge(&self, coordinate: usize) -> f64 {
-        let scale = self.columns.penalty_scale(coordinate);
-        self.l2 * scale * scale
+    /// The first evaluation, which shows whether the data has a value that is not finite or too large.
+    pub fn evaluate_finite(&self, weights: Vec<f64>) -> Result<Point, Error> {
+        let point = self.evaluate(weights);
+        let is_finite = point.loss.is_finite() && point.gradient.iter().all(|g| g.is_finite());
+        if is_finite { Ok(point) } else { Err(Error::Overflow) }
     }
 
-    /// The loss with L2 but without L1, and its gradient if there is a place for it.
-    pub fn evaluate(&self, weights: &[f64], gradient: Option<&mut [f64]>) -> f64 {
-        self.note_read();
-        let raw = self.columns.to_raw(weights, true);
-        let mut raw_gradient = gradient.is_some().then(|| vec![0.0; raw.len()]);
-        let loss = self.data.evaluate(&raw, self.rows, raw_gradient.as_deref_mut());
-        let (intercept, width) =
-            (self.columns.intercept, self.columns.intercept + self.matrix().columns());
-        let penalised = || raw.chunks(width.max(1)).map(|output| &output[intercept..]);
-        if let (Some(gradient), Some(mut raw_gradient)) = (gradient, raw_gradient) {
-            for (g, weights) in raw_gradient.chunks_mut(width).zip(penalised()) {
-                g[intercept..].iter_mut().zip(weights).for_each(|(g, w)| *g += self.l2 * w);
-            }
-            self.columns.to_standard_gradient(&raw_gradient, gradient);
+    pub fn objective(&self, point: &Point) -> f64 {
+        point.loss + self.penalty.at(&point.weights)
+    }
+
+    /// The gradient of the loss and L2.
+    pub fn smooth_gradient(&self, point: &Point) -> Vec<f64> {
+        let terms = point.gradient.iter().zip(point.weights.iter().zip(&self.penalty.l2));
+        terms.map(|(g, (w, l2))| g + l2 * w).collect()
+    }
+
+    /// The objective's gradient in the free coordinates, and 0 in those that L1 holds at 0.
+    pub fn free_gradient(&self, point: &Point) -> Vec<f64> {
+        let mut gradient = self.smooth_gradient(point);
+        for (i, (g, &w)) in gradient.iter_mut().zip(&point.weights).enumerate() {
+            let is_free = self.penalty.is_free(&point.weights, i);
+            *g = if is_free { *g + self.penalty.l1[i].copysign(w) } else { 0.0 };
         }
-        loss + penalised().flatten().map(|w| self.l2 / 2.0 * w * w).sum::<f64>()
+        gradient
     }
 
-    /// The whole objective.
-    pub fn objective(&self, weights: &[f64]) -> f64 {
-        let size: f64 =
-            weights.iter().enumerate().map(|(i, t)| t.abs() * self.columns.penalty_scale(i)).sum();
-        self.evaluate(weights, None) + self.l1 * size
+    /// The fall of the objective that a Newton `step` predicts: half the squared Newton decrement.
+    pub fn predicted_fall(&self, point: &Point, step: &[f64]) -> f64 {
+        dot(&self.free_gradient(point), step).abs() / 2.0
     }
 
-    /// Every row's margins, a column for each output.
-    pub fn margins(&self, weights: &[f64]) -> Array2<f64> {
-        let (first, width) = (self.columns.intercept, self.columns.width());
-        if first == 1 && weights.chunks(width).all(|output| output[1..].iter().all(|&w| w == 0.0)) {
-            return Array2::from_shape_fn((self.count(), self.columns.outputs), |(_, output)| {
-                weights[output * width]
-            });
-        }
-        self.note_read();
-        self.data.margins(&self.columns.to_raw(weights, true), self.rows)
+    /// The typical size of the loss's slope in a row's margin.
+    fn residual(&self, point: &Point) -> f64 {
+        (2.0 * self.objective(point) * self.null.curvature).sqrt()
     }
 
-    /// The index, target and weight of every row.
-    pub fn targets(&self) -> impl Iterator<Item = (usize, f64, f64)> {
-        let (targets, weights) = (self.data.targets(), self.data.row_weights());
-        (0..self.count())
-            .map(|i| self.rows.row(i))
-            .map(move |row| (row, targets[row], weights.map_or(1.0, |weights| weights[row])))
+    /// For each coordinate, the gradient that rounding alone can cause.
+    pub fn gradient_rounding(&self, point: &Point) -> Vec<f64> {
+        let (residual, columns) = (self.residual(point), &self.rows.columns);
+        let places = (0..self.rows.width()).map(|place| residual * columns.rounding(place));
+        Vec::from_iter(places).repeat(self.rows.outputs())
     }
 
-    pub fn note_read(&self) {
-        self.log.with(|passes, _| *passes += self.count() as f64 / self.matrix().rows() as f64);
+    /// How far above the optimum the rounding of the margins alone can keep the objective.
+    pub fn floor(&self, point: &Point) -> f64 {
+        let of = |weights| self.null.curvature * self.rows.columns.margin_rounding(weights).powi(2);
+        // Weights that have run away must not excuse themselves.
+        of(&point.weights).min(f64::EPSILON * self.null.loss + of(&self.null.weights))
     }
 
-    /// Reports the objective, if it is that of the whole data.
-    pub fn note_objective(&self, objective: f64) {
-        if self.rows == Batch::All {
-            let passes = self.log.with(|passes, course| {
-                course.push((*passes, objective));
-                *passes
-            });
-            self.log.progress.inspect(|progress| progress(passes, objective));
-        }
+    /// The error with which the objective is computed.
+    pub fn objective_rounding(&self, point: &Point) -> f64 {
+        let margin = self.rows.columns.margin_rounding(&point.weights);
+        64.0 * f64::EPSILON * self.objective(point) + margin * self.residual(point)
     }
-
-    /// The time that a loss and gradient take, in units of reading one dense value.
-    pub fn pass_work(&self) -> f64 {
-        let values =
-            self.matrix().values_per_row() as f64 * if self.is_sparse() { 4.0 } else { 1.0 };
-        self.count() as f64 * (values + 16.0) * (self.columns.outputs as f64 / 3.0).max(1.0)
-    }
-
-    /// The time that one row adds to a Hessian, in the same units.
-    pub fn hessian_work_per_row(&self) -> f64 {
-        let (values, outputs) =
-            (self.matrix().values_per_row() as f64, self.columns.outputs as f64);
-        let fitted = values.min(self.columns.width() as f64);
-        let products = fitted * fitted * if self.is_sparse() { 1.5 } else { 0.04 };
-        (products + 3.0 * values + 60.0) * outputs * (outputs + 1.0) / 2.0
-    }
-
-    pub fn is_sparse(&self) -> bool {
-        matches!(self.matrix(), Matrix::Sparse(_))
-    }
-}
-
-pub(crate) fn count(rows: Batch<'_>, matrix: Matrix<'_>) -> usize {
-    rows.count(matrix.rows())
-}
-
-/// About `wanted` of `rows`, or nothing if that would be most of them. Short runs of rows are taken
-/// from evenly sized stretches, which suits sorted files and the cache, and from an irregular place in
-/// each, which suits periodic ones.
-pub(crate) fn sample(rows: Batch<'_>, matrix: Matrix<'_>, wanted: usize) -> Option<Vec<usize>> {
-    let total = count(rows, matrix);
-    let run = if matrix.is_by_columns() { 128 } else { 512 / matrix.values_per_row() };
-    let run = run.clamp(1, (wanted / 200 + 1).next_power_of_two());
-    let stretches = wanted.div_ceil(run).max(1);
-    let starts = (0..stretches).map(|i| {
-        let place = (i as f64 * std::f64::consts::SQRT_2).fract();
-        i * total / stretches + (place * (total / stretches - run + 1) as f64) as usize
-    });
-    (stretches.saturating_mul(2 * run) <= total)
-        .then(|| starts.flat_map(|start| start..start + run).map(|i| rows.row(i)).collect())
 }

@@ -55,7 +55,10 @@ pub struct Arguments {
     /// The L2 penalty
     #[arg(long, default_value_t = 0.0, allow_hyphen_values = true, value_name = "WEIGHT")]
     l2: f64,
-    /// Cross-validate an L2 penalty, or the mix that --l1 and --l2 give
+    /// Apply the penalties to the coefficients of standardised columns
+    #[arg(long)]
+    standardize: bool,
+    /// Cross-validate a standardised L2 penalty, or the mix that --l1 and --l2 give
     #[arg(long, value_name = "FOLDS")]
     cv: Option<usize>,
     /// How to descend [default: lbfgs; with --batch or --epochs, plain]
@@ -187,6 +190,13 @@ impl Arguments {
         fit = self.batch.into_iter().fold(fit, Fit::batch);
         fit = self.epochs.into_iter().fold(fit, Fit::epochs);
         fit = self.cv.into_iter().fold(fit, Fit::cross_validate);
+        if self.standardize {
+            fit = fit.standardize();
+        }
+        // The table shows only the digits that are right, so it is worth finding them.
+        if !self.json {
+            fit = fit.precise();
+        }
         if self.no_intercept { fit.without_intercept() } else { fit }
     }
 }

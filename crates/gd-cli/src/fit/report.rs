@@ -3,7 +3,7 @@
 use super::advice::Purpose;
 use super::{Arguments, Fitted, Scored};
 use gd_core::Rounded;
-use gd_fit::{Loss, Model, Quality, Status, Trial};
+use gd_fit::{Quality, Status, Trial};
 use serde::{Serialize, Serializer};
 use std::time::Duration;
 
@@ -27,10 +27,14 @@ pub fn text(arguments: &Arguments, fitted: &Fitted) -> String {
         lines.push(format!("The positive class is `{positive}`, against `{negative}`."));
     }
     lines.extend([String::new(), model.table(), String::new()]);
-    if let Some(folds) = arguments.cv {
-        let chosen = [("--l1", model.l1), ("--l2", model.l2)].into_iter().filter(|p| p.1 > 0.0);
-        let chosen: String = chosen.map(|(name, w)| format!(" {name} {}", Rounded(w, 4))).collect();
-        lines.push(format!("Cross-validation in {folds} folds chose{chosen}."));
+    if let Some((folds, best)) = arguments.cv.zip(Trial::best(&model.trials)) {
+        let chosen = [("--l1", best.l1), ("--l2", best.l2)].into_iter().filter(|p| p.1 > 0.0);
+        let chosen: String = chosen.map(|(name, w)| format!("{name} {} ", Rounded(w, 7))).collect();
+        let chosen = if chosen.is_empty() { "no penalty".into() } else { chosen + "--standardize" };
+        let loss = Rounded(best.loss, 4);
+        lines.push(format!(
+            "Cross-validation in {folds} folds chose {chosen}, with a held-out loss of {loss}."
+        ));
     }
     lines.push(model.summary());
     lines.push(format!("Training: {}.", training.quality));
@@ -42,17 +46,9 @@ pub fn text(arguments: &Arguments, fitted: &Fitted) -> String {
 
 /// "Linear regression of `mpg`"
 pub fn title(Fitted { model, training, .. }: &Fitted) -> String {
-    let (initial, rest) = kind(model).split_at(1);
+    let (initial, rest) = model.loss().name().split_at(1);
     let target = training.data.schema.target_name();
     format!("{}{rest} regression of `{target}`", initial.to_uppercase())
-}
-
-fn kind(model: &Model) -> &'static str {
-    match model.loss() {
-        Loss::Squared => "linear",
-        Loss::Logistic => "logistic",
-        Loss::Softmax(_) => "softmax",
-    }
 }
 
 fn rows(scored: &Scored) -> String {
@@ -107,6 +103,7 @@ struct Json<'a> {
     objective: f64,
     l1: f64,
     l2: f64,
+    standardized: bool,
     intercept: ByClass<'a, f64>,
     coefficients: ByClass<'a, Keyed<'a, f64>>,
     reference_levels: Keyed<'a, &'a str>,
@@ -117,6 +114,8 @@ struct Json<'a> {
     test: Option<Test>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     cross_validation: &'a [Trial],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    held_out_loss: Option<f64>,
     notes: Vec<String>,
     seconds: Seconds,
 }
@@ -137,13 +136,14 @@ pub fn json(fitted: &Fitted, seconds: Seconds) -> anyhow::Result<String> {
         factors.map(|f| (f.name.to_owned(), f.reference)).unzip();
     crate::output::json(&Json {
         status: model.status,
-        model: kind(model),
+        model: model.loss().name(),
         target: training.data.schema.target_name(),
         classes,
         positive_class: classes.last().filter(|_| classes.len() == 2),
         objective: model.objective,
         l1: model.l1,
         l2: model.l2,
+        standardized: model.standardized,
         intercept: ByClass::new(classes, model.intercepts.to_vec()),
         coefficients: ByClass::new(classes, coefficients.collect()),
         reference_levels: Keyed(&factors, references),
@@ -152,6 +152,7 @@ pub fn json(fitted: &Fitted, seconds: Seconds) -> anyhow::Result<String> {
         quality: training.quality,
         test: test.as_ref().map(|t| Test { rows_used: t.data.target.len(), quality: t.quality }),
         cross_validation: &model.trials,
+        held_out_loss: Trial::best(&model.trials).map(|best| best.loss),
         notes: notes(fitted),
         seconds,
     })

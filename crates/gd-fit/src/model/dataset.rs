@@ -29,6 +29,9 @@ impl<'a> Fit<'a> {
     /// As [`run`](Self::run), and if the target was not read as what this fit predicts.
     pub fn run_dataset(self, data: &'a Dataset) -> Result<Model, Error> {
         let fit = data.weights.iter().fold(self.names(data.schema.feature_names()), Fit::weights);
+        let fit = data.schema.factors().fold(fit, |fit, factor| {
+            fit.factor(factor.features, format!("{}={}", factor.name, factor.reference))
+        });
         let mut model = fit.run(matrix(&data.rows), &data.target)?;
         model.schema = Some(data.schema.clone());
         model.check_schema().map(|()| model)

@@ -17,14 +17,16 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
-    /// At the optimum.
+    /// The objective is proven to be within a relative 10⁻⁹ of its optimum.
     Converged,
     /// There is no optimum, because the classes can be separated wholly or in part.
     Separable,
     /// The steps or epochs ran out.
     StepLimit,
-    /// Rounding kept the objective from falling further, short of the optimum.
+    /// The objective stopped falling before it could be proven to be at its optimum.
     Stalled,
+    /// A rule's objective grew without bound, at a rate that was given.
+    Diverged,
 }
 
 /// One strength of penalty that cross-validation tried.
@@ -38,6 +40,13 @@ pub struct Trial {
     pub loss: f64,
 }
 
+impl Trial {
+    /// The first of those with the lowest held-out loss.
+    pub fn best(trials: &[Self]) -> Option<&Self> {
+        trials.iter().min_by(|a, b| a.loss.total_cmp(&b.loss))
+    }
+}
+
 /// A fitted model. It prints as a table of coefficients.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -46,6 +55,8 @@ pub struct Model {
     pub(crate) format_version: FormatVersion<2>,
     /// How the fit ended; the [`notes`](Self::notes) say more.
     pub status: Status,
+    /// Format 1 has none, and goes by the number of classes.
+    pub(crate) family: Option<Loss>,
     /// The labels in ascending order; empty for a linear model. With a [`schema`](Self::schema),
     /// they are indices into the [`labels`](Self::labels).
     pub classes: Vec<f64>,
@@ -59,6 +70,12 @@ pub struct Model {
     pub l1: f64,
     /// The L2 weight, as given or as chosen.
     pub l2: f64,
+    /// Whether the penalties apply to the coefficients of standardised columns.
+    #[serde(default)]
+    pub standardized: bool,
+    /// How many digits are right in each intercept and then its coefficients; empty if seven are in all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) digits: Vec<u8>,
     /// The mean loss plus the penalties.
     pub objective: f64,
     /// The rows that were read, in whole passes over the data.
@@ -84,13 +101,16 @@ impl Model {
 
     /// Which kind of model this is.
     pub fn loss(&self) -> Loss {
-        Self::loss_for(&self.classes)
+        self.family.unwrap_or_else(|| Self::loss_for(&self.classes))
     }
 
     /// Each intercept followed by its coefficients. The fields are public and come from files, so
     /// their shapes are checked here.
     pub(crate) fn weights(&self) -> Result<Array2<f64>, gd_core::Error> {
         let outputs = self.loss().outputs();
+        let classes =
+            if outputs > 1 { outputs } else { 2 * usize::from(self.loss() == Loss::Logistic) };
+        gd_core::Error::unless_length("the model's list of classes", classes, self.classes.len())?;
         gd_core::Error::unless_length(
             "the model's list of intercepts",
             outputs,

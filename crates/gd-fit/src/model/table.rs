@@ -1,9 +1,10 @@
 //! Models and their quality as text.
 
+use crate::certify::MOST_DIGITS;
 use crate::{Model, Quality, Status};
 use gd_core::Rounded;
 use gd_io::{Factor, Schema};
-use ndarray::s;
+
 use std::fmt;
 
 /// The coefficients that the table aims to stay within.
@@ -37,12 +38,11 @@ impl Model {
         let line = |name: &str, cell: &dyn Fn(usize) -> String| {
             Vec::from_iter(std::iter::once(name.to_owned()).chain((0..outputs).map(cell)))
         };
-        let feature =
-            |j: usize| line(&self.names[j], &|k| Rounded(self.coefficients[[k, j]], 7).to_string());
+        let feature = |j: usize| line(&self.names[j], &|k| self.printed(k, Some(j), MOST_DIGITS));
         let heads = if outputs == 1 { vec!["coefficient".to_owned()] } else { self.labels() };
         let mut lines = vec![
             [vec!["column".to_owned()], heads].concat(),
-            line("(intercept)", &|k| Rounded(self.intercepts[k], 7).to_string()),
+            line("(intercept)", &|k| self.printed(k, None, MOST_DIGITS)),
         ];
         lines.extend(shown.iter().map(|&j| feature(j)));
         for Factor { name, reference, features, .. } in
@@ -51,10 +51,11 @@ impl Model {
             if features.len() > most {
                 let name = format!("{name}: {} levels, against {reference}", features.len() + 1);
                 lines.push(line(&name, &|k| {
-                    let effects = self.coefficients.slice(s![k, features.clone()]);
-                    let [low, high] = [f64::min, f64::max]
-                        .map(|pick| effects.fold(effects[0], |a, &b| pick(a, b)));
-                    format!("{} to {}", Rounded(low, 3), Rounded(high, 3))
+                    let order = |&a: &usize, &b: &usize| {
+                        self.coefficients[[k, a]].total_cmp(&self.coefficients[[k, b]])
+                    };
+                    let ends = [features.clone().min_by(order), features.clone().max_by(order)];
+                    ends.map(|j| self.printed(k, j, 3)).join(" to ")
                 }));
             } else {
                 lines.push(line(&format!("{name}={reference}"), &|_| "(reference)".to_owned()));
@@ -68,6 +69,20 @@ impl Model {
         table
     }
 
+    /// An output's coefficient of a column, or else its intercept, to the digits that are right but `most` at most.
+    fn printed(&self, output: usize, column: Option<usize>, most: u8) -> String {
+        let value = column.map_or(self.intercepts[output], |j| self.coefficients[[output, j]]);
+        let place = output * (1 + self.coefficients.ncols()) + column.map_or(0, |j| 1 + j);
+        match self.digits.get(place).map_or(most, |&digits| digits.min(most)) {
+            0 => "~0".to_owned(),
+            // Zeros that only fill up a large number would pass for digits.
+            digits if value.abs() >= 10f64.powi(digits.into()) => {
+                format!("{:e}", Rounded(value, digits.into()).value())
+            }
+            digits => Rounded(value, digits.into()).to_string(),
+        }
+    }
+
     /// How the fit ended, in a sentence.
     pub fn summary(&self) -> String {
         let end = match self.status {
@@ -75,6 +90,7 @@ impl Model {
             Status::Separable => "Separable: stopped",
             Status::StepLimit => "Reached the limit of steps",
             Status::Stalled => "Stalled",
+            Status::Diverged => "Diverged",
         };
         format!(
             "{end} after {} passes over the data, with an objective of {}.",

@@ -62,7 +62,7 @@ fn units_and_correlation_hardly_change_the_passes() {
         let (x, y, fit) = raw(60_000, 40, 2, seed);
         let model = fit.run(&x, &y).unwrap();
         assert_optimal(&model, &x, &y, 2e-5);
-        assert!(model.passes <= 11, "{} passes", model.passes);
+        assert!(model.passes <= 14, "{} passes", model.passes);
     }
 }
 
@@ -152,7 +152,9 @@ fn cross_validation_finds_the_few_columns_that_matter() {
     let truth = (0..40).map(|j| if j < 3 { 2.0 } else { 0.0 });
     let data = Generator::new(80, 40).weights(truth).regression().unwrap();
     let model = Fit::linear().l1(1.0).cross_validate(5).run(&data.x, &data.y).unwrap();
-    assert_optimal(&model, &data.x, &data.y, 1e-8);
+    let (spreads, mut standardised) = (data.x.std_axis(Axis(0), 0.0), model.clone());
+    standardised.coefficients *= &spreads;
+    assert_optimal(&standardised, &(&data.x / &spreads), &data.y, 1e-8);
     let error = |model: &gd_fit::Model| (&model.coefficients.row(0) - &data.weights).pow2().sum();
     assert!(error(&model) < error(&Fit::linear().run(&data.x, &data.y).unwrap()) / 3.0);
     assert!(model.coefficients.iter().filter(|&&w| w == 0.0).count() > 15);

@@ -69,7 +69,7 @@ fn cross_validation_says_what_it_chose() {
     let chosen = folder.json("fit data.csv --target y --cv 5 --l1 2 --l2 1");
     let (l1, l2) = (&chosen["l1"], &chosen["l2"]);
     assert_near(l1, 2.0 * l2.as_f64().unwrap());
-    let given = folder.json(&format!("fit data.csv --target y --l1 {l1} --l2 {l2}"));
+    let given = folder.json(&format!("fit data.csv --target y --l1 {l1} --l2 {l2} --standardize"));
     assert_near(&chosen["objective"], given["objective"].as_f64().unwrap());
 }
 

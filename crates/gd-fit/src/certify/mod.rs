@@ -1,0 +1,133 @@
+//! The one place that says `converged` or `separable`. It takes a point, and a geometry as a source of
+//! proposals, and checks them on the rows. How they were come by cannot change the answer.
+
+mod dependence;
+mod digits;
+mod gap;
+mod separation;
+
+pub(crate) use dependence::undetermined;
+pub(crate) use digits::{MOST_DIGITS, digits};
+pub(crate) use gap::gap_of_penalty;
+pub(crate) use separation::{Separation, single_columns};
+
+use crate::precondition::Geometry;
+use crate::rows::{Hessian, Layout};
+use crate::task::{Point, Task};
+use crate::vectors::scaled;
+use gap::Gap;
+use std::ops::Range;
+
+/// `converged` promises that the objective is within this share of its optimum.
+pub(crate) const TOLERANCE: f64 = 1e-9;
+/// Rows whose slopes are enough to make up for the intercepts' gradient.
+const BALANCING_ROWS: usize = 2000;
+
+/// A bound on how far the objective is above its optimum.
+pub(crate) struct Proof {
+    pub gap: f64,
+    /// The Newton step that it rests on, unless it rests on the penalty.
+    pub step: Option<Vec<f64>>,
+}
+
+pub(crate) enum Verdict {
+    Optimal(Proof),
+    Separable(Separation),
+    /// Neither can be shown here. This Newton step is still to be taken.
+    Open(Vec<f64>),
+}
+
+/// The gap that `converged` allows at `point`.
+pub(crate) fn allowed_gap(task: &Task<'_>, point: &Point) -> f64 {
+    let objective = task.objective(point);
+    // No objective is below 0, so one that is lost in the rounding of the null fit's is an exact fit.
+    let is_exact = objective <= f64::EPSILON * task.null.loss;
+    if is_exact { objective } else { TOLERANCE * objective + task.floor(point) }
+}
+
+/// `factors` are the columns of each text column's levels, for naming what separates.
+pub(crate) fn judge(
+    task: &Task<'_>,
+    point: &Point,
+    geometry: &Geometry<'_>,
+    factors: &[Range<usize>],
+) -> Verdict {
+    let proof = prove(task, point, geometry);
+    // Slopes strictly inside their range that balance show that an optimum exists. But rows whose
+    // slopes have sunk below rounding show nothing, and only a plain geometry does without them.
+    let is_settled = |proof: &Proof| proof.step.is_some() && geometry.is_plain();
+    if task.may_separate() && !proof.as_ref().is_ok_and(is_settled) {
+        let left = proof.as_ref().map_or_else(|step| task.predicted_fall(point, step), |_| 0.0);
+        if let Some(separation) =
+            Separation::find(task, point, Some((&geometry.layout, left)), factors)
+        {
+            return Verdict::Separable(separation);
+        }
+    }
+    proof.map_or_else(Verdict::Open, Verdict::Optimal)
+}
+
+/// Tries proposals for a small duality gap, the cheapest first. If none has one, returns the best step.
+fn prove(task: &Task<'_>, point: &Point, geometry: &Geometry<'_>) -> Result<Proof, Vec<f64>> {
+    let (allowed, downhill) = (allowed_gap(task, point), scaled(-1.0, &task.free_gradient(point)));
+    let step = geometry.basis.solve(&downhill);
+    let fall = task.predicted_fall(point, &step);
+    if task.objective(point) <= allowed {
+        return Ok(Proof {
+            gap: task.objective(point),
+            step: (!task.may_separate()).then_some(step),
+        });
+    }
+    if fall > allowed {
+        return Err(step);
+    }
+
+    if geometry.layout.is_complete() {
+        // Least squares has no border to keep from, so with a gradient of 0 its own slopes will do.
+        if task.rows.family().is_quadratic()
+            && gap::in_coordinates(task, point, &point.gradient) <= f64::EPSILON * allowed
+        {
+            return Ok(Proof { gap: fall, step: Some(step) });
+        }
+        let gap = Gap::after(task, point, &geometry.hessian, &step);
+        if gap.total() <= allowed {
+            return Ok(Proof { gap: gap.total(), step: Some(step) });
+        } else if gap.rows > allowed {
+            return Err(step);
+        }
+    } else if gap_of_penalty(task, point) <= allowed {
+        let hessian = Hessian::at(task.rows.sample(BALANCING_ROWS), &point.weights, 0.0);
+        let layout = Layout {
+            dense: (0..task.rows.intercept()).collect(),
+            coupled: true,
+            ..Layout::default()
+        };
+        let intercepts = Geometry::measure(task, hessian, layout, &point.weights);
+        let gap = Gap::after(task, point, &intercepts.hessian, &intercepts.basis.solve(&downhill));
+        if gap.total() <= allowed && !task.may_separate() {
+            return Ok(Proof { gap: gap.total(), step: None });
+        }
+    }
+
+    let (hessian, step) = newton_step(task, point, geometry);
+    match Gap::after(task, point, &hessian, &step).total() {
+        gap if gap <= allowed => Ok(Proof { gap, step: Some(step) }),
+        _ => Err(step),
+    }
+}
+
+/// The Hessian of all rows at `point`, and its Newton step in the free coordinates, to within rounding.
+pub(crate) fn newton_step<'a>(
+    task: &Task<'a>,
+    point: &Point,
+    geometry: &Geometry<'_>,
+) -> (Hessian<'a>, Vec<f64>) {
+    let (hessian, rounding) =
+        (Hessian::at(task.rows.clone(), &point.weights, 0.0), task.gradient_rounding(point));
+    let is_done = |residual: &[f64], _| {
+        (0..residual.len())
+            .all(|i| !geometry.basis.kept[i] || residual[i].abs() <= rounding[i] / 4.0)
+    };
+    let step = geometry.solve(task, &hessian, scaled(-1.0, &task.free_gradient(point)), &is_done);
+    (hessian, step)
+}

@@ -1,0 +1,164 @@
+//! From a Hessian to variables in which descent is quick, and to the solution of Newton's equations.
+
+mod basis;
+mod factor;
+
+pub(crate) use basis::Basis;
+pub(crate) use factor::Factor;
+
+use crate::rows::{Gram, Hessian, Layout};
+use crate::task::Task;
+use crate::vectors::*;
+use factor::Cholesky;
+use faer::Mat;
+
+/// Conjugate gradients end here at the latest. They take a step or two in a complete basis.
+const MOST_ITERATIONS: usize = 2000;
+/// One run of conjugate gradients can lower the squared residual by about this factor.
+const SOLVED: f64 = 1e-16;
+/// A flat part is found once the squared move of the margins has fallen by this factor.
+const FLAT: f64 = 1e-26;
+
+/// What is known of the curvature around a point.
+pub(crate) struct Geometry<'a> {
+    pub hessian: Hessian<'a>,
+    pub layout: Layout,
+    pub gram: Gram,
+    pub basis: Basis<'a>,
+}
+
+impl<'a> Geometry<'a> {
+    /// Its basis is on the coordinates that are free at `weights`.
+    pub fn measure(task: &Task<'a>, hessian: Hessian<'a>, layout: Layout, weights: &[f64]) -> Self {
+        let gram = hessian.gram(&layout);
+        let basis = Basis::new(task, &hessian, &gram, &|i| task.penalty.is_free(weights, i));
+        Self { hessian, layout, gram, basis }
+    }
+
+    /// Factors again, for the task's L2 and the coordinates that are free at `weights`.
+    pub fn refactor(&mut self, task: &Task<'a>, weights: &[f64]) {
+        self.basis =
+            Basis::new(task, &self.hessian, &self.gram, &|i| task.penalty.is_free(weights, i));
+    }
+
+    /// Factors again if L1 has let a coordinate go, or caught one.
+    pub fn follow(&mut self, task: &Task<'a>, weights: &[f64]) {
+        let in_parts = self.gram.parts.iter().flat_map(|part| &part.coordinates);
+        let mut coordinates = in_parts.chain(self.gram.loose.iter().map(|loose| &loose.coordinate));
+        if coordinates
+            .any(|&i| task.penalty.l1[i] > 0.0 && self.basis.kept[i] != (weights[i] != 0.0))
+        {
+            self.refactor(task, weights);
+        }
+    }
+
+    /// The basis that scales each column on its own, and so keeps zeros where they are.
+    pub fn diagonal(&self, task: &Task<'a>) -> Basis<'a> {
+        Basis::new(task, &self.hessian, &self.gram.diagonal(task.rows.intercept()), &|_| true)
+    }
+
+    /// Whether the Gram matrix is whole, and shows a curvature in every direction.
+    pub fn is_plain(&self) -> bool {
+        self.layout.is_complete() && self.basis.factors.iter().all(Factor::is_plain)
+    }
+
+    /// The directions that the factors found flat.
+    pub fn flat_directions(&self) -> impl Iterator<Item = (&Factor, &[f64])> {
+        let factors = self.basis.factors.iter();
+        factors.flat_map(|factor| {
+            (0..factor.flat.ncols()).map(move |k| (factor, factor.flat.col_as_slice(k)))
+        })
+    }
+
+    /// Solves (`hessian` + L2)·x = `target` on the basis's coordinates, by conjugate gradients, until
+    /// `is_done` accepts the residual and its square in the basis.
+    pub fn solve(
+        &self,
+        task: &Task<'_>,
+        hessian: &Hessian<'_>,
+        target: Vec<f64>,
+        is_done: &dyn Fn(&[f64], f64) -> bool,
+    ) -> Vec<f64> {
+        let (mut x, mut direction) = (vec![0.0; target.len()], vec![0.0; target.len()]);
+        let (mut residual, mut last, mut lowest) = (target, f64::INFINITY, f64::INFINITY);
+        for iteration in 0..MOST_ITERATIONS {
+            let v = self.basis.pull_back(&residual);
+            let square = dot(&v, &v);
+            lowest = lowest.min(square);
+            if square == 0.0 || (iteration > 0 && is_done(&residual, square)) {
+                break;
+            }
+            // Once only rounding is left of the residual, singular equations make it grow again.
+            if square * SOLVED.sqrt() > lowest {
+                break;
+            }
+            direction = scaled(square / last, &direction);
+            add_scaled(&mut direction, 1.0, &self.basis.apply(&v));
+            let mut bent = hessian.times(&direction);
+            bent.iter_mut()
+                .zip(direction.iter().zip(&task.penalty.l2))
+                .for_each(|(h, (d, l2))| *h += l2 * d);
+            let length = square / dot(&direction, &bent);
+            if !(length > 0.0 && length.is_finite()) {
+                break;
+            }
+            add_scaled(&mut x, length, &direction);
+            add_scaled(&mut residual, -length, &bent);
+            last = square;
+        }
+        x
+    }
+
+    /// The part of `x` that `hessian` maps to 0: x − H⁺Hx. The task must have no L2.
+    pub fn flat_part(&self, task: &Task<'_>, hessian: &Hessian<'_>, mut x: Vec<f64>) -> Vec<f64> {
+        let mut goal = None;
+        for _ in 0..3 {
+            let bent = hessian.times(&x);
+            let start = dot(&bent, &self.basis.solve(&bent));
+            let goal = *goal.get_or_insert(FLAT * start);
+            if start <= goal {
+                break;
+            }
+            let is_done = |_: &[f64], square: f64| square <= goal.max(SOLVED * start);
+            add_scaled(&mut x, -1.0, &self.solve(task, hessian, bent, &is_done));
+        }
+        x
+    }
+
+    /// Slides `weights` along the flat directions, to where the coefficients of standardised columns are
+    /// smallest. Twin columns then share their weight.
+    pub fn shrink(&self, task: &Task<'_>, weights: &mut [f64]) {
+        let (rows, mut variances) = (&task.rows, vec![0.0; weights.len()]);
+        let part = &self.gram.parts[0];
+        for (i, &coordinate) in part.coordinates.iter().enumerate() {
+            if (rows.intercept()..rows.width()).contains(&coordinate) {
+                variances[coordinate] = part.loose(i, rows.intercept()).curvature;
+            }
+        }
+        // The flat directions hold the last class still, so the others are measured from it.
+        let last = rows.dimension() - rows.width();
+        for i in (0..rows.dimension()).filter(|_| last > 0) {
+            weights[i] -= weights[last + i % rows.width()];
+        }
+        for Factor { flat, coordinates, .. } in &self.basis.factors {
+            let variance = |i: usize| variances[coordinates[i] % rows.width()];
+            let weighted =
+                Mat::from_fn(flat.nrows(), flat.ncols(), |i, k| variance(i) * flat[(i, k)]);
+            let (matrix, own) = (flat.transpose() * &weighted, gather(weights, coordinates));
+            let sizes = Vec::from_iter(matrix.diagonal().column_vector().iter().copied());
+            let cholesky = Cholesky::new(matrix, &sizes, f64::EPSILON.sqrt());
+            let order = &cholesky.order[..cholesky.rank()];
+            let mut parts =
+                Vec::from_iter(order.iter().map(|&k| dot(weighted.col_as_slice(k), &own)));
+            cholesky.divide(as_column_mut(&mut parts));
+            cholesky.divide_transposed(as_column_mut(&mut parts));
+            for (&k, part) in order.iter().zip(parts) {
+                coordinates
+                    .iter()
+                    .zip(flat.col_as_slice(k))
+                    .for_each(|(&i, x)| weights[i] -= part * x);
+            }
+        }
+        rows.centre_classes(weights, task.shiftable());
+    }
+}

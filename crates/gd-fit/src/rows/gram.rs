@@ -1,0 +1,308 @@
+//! A Hessian as a matrix: a weighted Gram matrix of the columns, whole or in part.
+
+use super::Hessian;
+use super::hessian::entry;
+use super::source::Block;
+use crate::vectors::{WIDE, add_lower_product};
+use faer::{Mat, MatMut, MatRef};
+use gd_problems::{Matrix, Merge};
+
+/// Dense rows that are brought into standard form at a time. They stay in the second cache.
+const BUFFERED: usize = 256;
+
+/// Which entries of the Hessian are summed. Each list holds places in ascending order.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Layout {
+    /// Places of which every pair is summed. The intercept is one.
+    pub dense: Vec<usize>,
+    /// Places that share no row, so that their own block is diagonal.
+    pub levels: Vec<usize>,
+    /// Places that are summed with themselves and the intercept alone.
+    pub loose: Vec<usize>,
+    /// Whether the outputs form one part, and not a part each. Only dense places can be coupled.
+    pub coupled: bool,
+}
+
+impl Layout {
+    /// Whether no entry among its places is left out.
+    pub fn is_complete(&self) -> bool {
+        self.coupled && self.loose.is_empty()
+    }
+}
+
+/// A block on the diagonal of the Hessian: [[matrix, cross], [crossᵀ, diag(diagonal)]].
+pub(crate) struct Part {
+    /// Those of the dense places, and then those of the levels.
+    pub coordinates: Vec<usize>,
+    pub matrix: Mat<f64>,
+    pub cross: Mat<f64>,
+    pub diagonal: Vec<f64>,
+}
+
+/// A coordinate on its own.
+#[derive(Clone, Copy)]
+pub(crate) struct Loose {
+    pub coordinate: usize,
+    /// Its column's mean under the rows' curvatures, or 0 with no intercept.
+    pub mean: f64,
+    /// Its curvature once that mean is taken out.
+    pub curvature: f64,
+}
+
+pub(crate) struct Gram {
+    pub parts: Vec<Part>,
+    pub loose: Vec<Loose>,
+}
+
+impl Loose {
+    /// From Σc (0 with no intercept), Σc·x and Σc·x².
+    fn new(coordinate: usize, total: f64, first: f64, second: f64) -> Self {
+        let mean = if total > 0.0 { first / total } else { 0.0 };
+        // What cancels to within rounding is not known to be less than that.
+        Self {
+            coordinate,
+            mean,
+            curvature: (second - mean * first).max(f64::EPSILON.sqrt() * second),
+        }
+    }
+}
+
+impl Part {
+    /// The curvature along its i-th coordinate.
+    pub fn curvature(&self, i: usize) -> f64 {
+        i.checked_sub(self.matrix.nrows()).map_or_else(|| self.matrix[(i, i)], |e| self.diagonal[e])
+    }
+
+    /// Its i-th coordinate on its own. The first is the intercept, if `intercept` is 1.
+    pub fn loose(&self, i: usize, intercept: usize) -> Loose {
+        let (total, first) = match i.checked_sub(self.matrix.nrows()) {
+            _ if intercept == 0 => (0.0, 0.0),
+            None => (self.matrix[(0, 0)], self.matrix[(0, i)]),
+            Some(level) => (self.matrix[(0, 0)], self.cross[(0, level)]),
+        };
+        Loose::new(self.coordinates[i], total, first, self.curvature(i))
+    }
+}
+
+impl Gram {
+    /// The same with every column loose. Its outputs must not be coupled.
+    pub fn diagonal(&self, intercept: usize) -> Self {
+        let mut loose = self.loose.clone();
+        let parts = self.parts.iter().map(|part| {
+            loose.extend((intercept..part.coordinates.len()).map(|i| part.loose(i, intercept)));
+            Part {
+                coordinates: part.coordinates[..intercept].to_vec(),
+                matrix: part.matrix.submatrix(0, 0, intercept, intercept).to_owned(),
+                cross: Mat::zeros(intercept, 0),
+                diagonal: vec![],
+            }
+        });
+        Self { parts: parts.collect(), loose }
+    }
+}
+
+/// The sums for one pair of outputs.
+struct Sums<'s> {
+    /// The lower triangle, by columns.
+    dense: &'s mut [f64],
+    /// For each level, its sums with the dense places and then with itself.
+    levels: &'s mut [f64],
+    /// Σc·x and Σc·x² for every place, if any is loose.
+    moments: &'s mut [[f64; 2]],
+}
+
+/// Where a column's values go.
+#[derive(Clone, Copy)]
+enum Slot {
+    Dense(u32),
+    Level(u32),
+    Other,
+}
+
+struct Summation<'s, 'a> {
+    hessian: &'s Hessian<'a>,
+    layout: &'s Layout,
+    /// The pairs of outputs (a, b), with b ≤ a.
+    pairs: Vec<(usize, usize)>,
+    /// The values in a pair's sums.
+    len: usize,
+}
+
+impl Hessian<'_> {
+    /// Sums the entries that `layout` names.
+    pub fn gram(&self, layout: &Layout) -> Gram {
+        let (rows, shape, size) = (&self.rows, self.rows.source.shape, layout.dense.len());
+        let partners = |a| (if layout.coupled { 0 } else { a }..=a).map(move |b| (a, b));
+        let pairs = Vec::from_iter((0..rows.outputs()).flat_map(partners));
+        let moments = if layout.loose.is_empty() { 0 } else { 2 * rows.width() };
+        let len = size * size + layout.levels.len() * (size + 1) + moments;
+        let summation = Summation { hessian: self, layout, pairs, len };
+
+        // Threads share the products of wide rows, in place of each keeping a matrix of its own.
+        let (pairs, stored) = (summation.pairs.len(), size.min(shape.values_per_row + 1));
+        let work = if size >= WIDE && !shape.is_sparse {
+            0
+        } else {
+            rows.work(pairs) + pairs * stored * stored
+        };
+        rows.source.note_pass();
+        let mut sums = rows.source.reduce(Merge::Sum, pairs * len, work, &|block, sums| {
+            if shape.is_sparse {
+                summation.add_sparse(block, sums)
+            } else {
+                summation.add_dense(block, sums)
+            }
+        });
+        let per_weight = rows.per_weight();
+        sums.iter_mut().for_each(|sum| *sum *= per_weight);
+        summation.assemble(&mut sums)
+    }
+}
+
+impl Summation<'_, '_> {
+    #[inline(always)]
+    fn of<'s>(&self, pair: usize, sums: &'s mut [f64]) -> Sums<'s> {
+        let size = self.layout.dense.len();
+        let (dense, rest) = sums[pair * self.len..][..self.len].split_at_mut(size * size);
+        let (levels, moments) = rest.split_at_mut(self.layout.levels.len() * (size + 1));
+        Sums { dense, levels, moments: moments.as_chunks_mut().0 }
+    }
+
+    fn add_dense(&self, block: &Block<'_, '_>, sums: &mut [f64]) {
+        let (rows, layout) = (&self.hessian.rows, self.layout);
+        let (columns, first, size) = (&*rows.columns, rows.intercept(), layout.dense.len());
+        let (mut c, mut whole) = (vec![0.0; rows.outputs()], vec![1.0; rows.width()]);
+        // The waiting rows, and their curvatures for each pair. With one pair, its root is in the row.
+        let (mut waiting, mut curvatures) = (Vec::with_capacity(BUFFERED * size), vec![]);
+        block.sweep(&self.hessian.models, &mut [], |row, margins| {
+            self.hessian.curvature(row, margins, &mut c);
+            let known = curvatures.len();
+            curvatures.extend(self.pairs.iter().map(|&(a, b)| row.weight * entry(&c, a, b)));
+            let root = if self.pairs.len() == 1 { curvatures[known].sqrt() } else { 1.0 };
+            if size == whole.len() || !layout.loose.is_empty() {
+                block.matrix.copy_row(row.index, &[], &mut whole[first..]);
+            } else {
+                for &place in &layout.dense[first..] {
+                    whole[place] = match &block.matrix {
+                        Matrix::F64(x) => x[[row.index, place - first]],
+                        Matrix::F32(x) => x[[row.index, place - first]].into(),
+                        Matrix::Sparse(_) => unreachable!("these rows are dense"),
+                    };
+                }
+            }
+            let standard = || {
+                let forms = columns.centre.iter().zip(&columns.scale);
+                whole.iter().zip(forms).map(|(x, (centre, scale))| (x - centre) * scale)
+            };
+            if size == whole.len() {
+                waiting.extend(standard().map(|x| root * x));
+            } else {
+                waiting.extend(layout.dense.iter().map(|&j| root * columns.standard(j, whole[j])));
+                for (pair, h) in curvatures[known..].iter().enumerate() {
+                    for ([first, second], x) in
+                        self.of(pair, sums).moments.iter_mut().zip(standard())
+                    {
+                        (*first, *second) = (*first + h * x, *second + h * x * x);
+                    }
+                }
+            }
+            if curvatures.len() == BUFFERED * self.pairs.len() {
+                self.add_waiting(&mut waiting, &mut curvatures, sums);
+            }
+        });
+        self.add_waiting(&mut waiting, &mut curvatures, sums);
+    }
+
+    fn add_waiting(&self, waiting: &mut Vec<f64>, curvatures: &mut Vec<f64>, sums: &mut [f64]) {
+        let (size, pairs) = (self.layout.dense.len(), self.pairs.len());
+        let (count, mut weighted) = (curvatures.len() / pairs, vec![]);
+        for pair in 0..pairs {
+            weighted.clear();
+            for (row, h) in
+                waiting.chunks(size.max(1)).zip(curvatures.chunks(pairs)).filter(|_| pairs > 1)
+            {
+                weighted.extend(row.iter().map(|x| h[pair] * x));
+            }
+            let [left, right] = [if pairs > 1 { &weighted } else { &*waiting }, waiting]
+                .map(|rows| MatRef::from_column_major_slice(rows, size, count));
+            let sum = MatMut::from_column_major_slice_mut(self.of(pair, sums).dense, size, size);
+            add_lower_product(sum, 1.0, left, right);
+        }
+        waiting.clear();
+        curvatures.clear();
+    }
+
+    fn add_sparse(&self, block: &Block<'_, '_>, sums: &mut [f64]) {
+        let (rows, layout) = (&self.hessian.rows, self.layout);
+        let (columns, first, size) = (&*rows.columns, rows.intercept(), layout.dense.len());
+        let mut slots = vec![Slot::Other; rows.width()];
+        layout.dense.iter().zip(0..).for_each(|(&place, i)| slots[place] = Slot::Dense(i));
+        layout.levels.iter().zip(0..).for_each(|(&place, i)| slots[place] = Slot::Level(i));
+        let (mut c, mut stored) = (vec![0.0; rows.outputs()], vec![(0, 1.0); first]);
+        block.sweep(&self.hessian.models, &mut [], |row, margins| {
+            self.hessian.curvature(row, margins, &mut c);
+            for (pair, &(a, b)) in self.pairs.iter().enumerate() {
+                let (h, sums, mut level) =
+                    (row.weight * entry(&c, a, b), self.of(pair, sums), None);
+                stored.truncate(first);
+                block.matrix.visit_row(row.index, |j, value| {
+                    let x = columns.standard(first + j, value);
+                    match slots[first + j] {
+                        Slot::Dense(i) => stored.push((i as usize, x)),
+                        Slot::Level(i) => level = Some((i as usize, x)),
+                        Slot::Other => {
+                            if let Some([first, second]) = sums.moments.get_mut(first + j) {
+                                (*first, *second) = (*first + h * x, *second + h * x * x);
+                            }
+                        }
+                    }
+                });
+                for (k, &(j, x)) in stored.iter().enumerate() {
+                    let column = &mut sums.dense[j * size..];
+                    stored[k..].iter().for_each(|&(i, other)| column[i] += h * x * other);
+                }
+                if let Some((level, x)) = level {
+                    let column = &mut sums.levels[level * (size + 1)..];
+                    stored.iter().for_each(|&(i, other)| column[i] += h * x * other);
+                    column[size] += h * x * x;
+                }
+            }
+        });
+    }
+
+    fn assemble(&self, sums: &mut [f64]) -> Gram {
+        let (rows, layout) = (&self.hessian.rows, self.layout);
+        let (width, size, levels) = (rows.width(), layout.dense.len(), layout.levels.len());
+        let together = if layout.coupled { rows.outputs() } else { 1 };
+        let part = |output: usize| Part {
+            coordinates: (output..output + together)
+                .flat_map(|a| layout.dense.iter().chain(&layout.levels).map(move |j| a * width + j))
+                .collect(),
+            matrix: Mat::zeros(together * size, together * size),
+            cross: Mat::zeros(together * size, levels),
+            diagonal: vec![],
+        };
+        let mut parts = Vec::from_iter((0..rows.outputs()).step_by(together).map(part));
+        let mut loose = vec![];
+        for (pair, &(a, b)) in self.pairs.iter().enumerate() {
+            let (sums, part) = (self.of(pair, sums), &mut parts[a / together]);
+            let (top, left) = (a % together * size, b % together * size);
+            for (i, j) in (0..size).flat_map(|j| (j..size).map(move |i| (i, j))) {
+                for (i, k) in [(top + i, left + j), (top + j, left + i)] {
+                    part.matrix[(i, k)] = sums.dense[j * size + (i - top).max(k - left)];
+                    part.matrix[(k, i)] = part.matrix[(i, k)];
+                }
+            }
+            for (level, column) in sums.levels.chunks(size + 1).enumerate() {
+                part.cross.col_as_slice_mut(level).copy_from_slice(&column[..size]);
+                part.diagonal.push(column[size]);
+            }
+            let total = if rows.intercept() == 1 { sums.dense[0] } else { 0.0 };
+            loose.extend(layout.loose.iter().map(|&place| {
+                let [first, second] = sums.moments[place];
+                Loose::new(a * width + place, total, first, second)
+            }));
+        }
+        Gram { parts, loose }
+    }
+}

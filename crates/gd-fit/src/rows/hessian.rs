@@ -1,0 +1,129 @@
+//! The loss's second derivative, as a sum over rows that is never stored.
+
+use super::Rows;
+use super::extremes::leads;
+use super::source::Row;
+use crate::vectors::dot;
+use gd_problems::Merge;
+
+/// H = mean of weight·c·xxᵀ over some rows, where c is each row's curvature.
+#[derive(Clone)]
+pub(crate) struct Hessian<'a> {
+    pub rows: Rows<'a>,
+    /// The weights, as the kernel takes them, whose margins give the curvatures.
+    pub(super) models: Vec<f64>,
+    /// See `Loss::curvature`. With none, all rows that are not set aside count alike.
+    caution: Option<f64>,
+}
+
+impl<'a> Hessian<'a> {
+    /// The Hessian at `weights`.
+    pub fn at(rows: Rows<'a>, weights: &[f64], caution: f64) -> Self {
+        let is_constant = rows.family().is_quadratic();
+        let models = if is_constant { vec![] } else { rows.columns.for_kernel(weights) };
+        Self { rows, models, caution: (!is_constant).then_some(caution) }
+    }
+
+    /// A Hessian whose null space is the directions that move no lead. The leads that are above 1
+    /// under each of the weights in `aside` are left out.
+    pub fn even(rows: Rows<'a>, aside: &[f64]) -> Self {
+        Self { models: rows.columns.for_kernel(aside), rows, caution: None }
+    }
+
+    /// Writes a row's weighted curvature, in the form of `Loss::curvature` but for the weight.
+    #[inline(always)]
+    pub(super) fn curvature(&self, row: Row, margins: &[f64], c: &mut [f64]) {
+        let family = self.rows.family();
+        if let Some(caution) = self.caution {
+            c.iter_mut().zip(margins).for_each(|(c, z)| *c = *z);
+            return family.curvature(row.target, c, caution);
+        }
+        let is_aside = |k| {
+            let mut models = margins.chunks(c.len());
+            !margins.is_empty() && models.all(|z| leads(family, row.target, z)(k) > 1.0)
+        };
+        match c.len() {
+            1 => c[0] = f64::from(!is_aside(0)),
+            classes => {
+                let kept: Vec<usize> = (0..classes).filter(|&k| !is_aside(k)).collect();
+                c.fill(0.0);
+                kept.iter().for_each(|&k| c[k] = 1.0 / kept.len() as f64);
+            }
+        }
+    }
+
+    /// H·v for each v in `directions`, which stand one after another.
+    pub fn times(&self, directions: &[f64]) -> Vec<f64> {
+        self.product(directions, None).0
+    }
+
+    /// H·d, and a bound on the mean by which the rows' slopes, once changed by u = stretch·c·(x·d),
+    /// miss Fenchel's equality at `weights`. That is a Kullback–Leibler divergence, so it is at most the
+    /// χ² distance u²/c. It is infinite unless each u takes at most half of the room to the border of
+    /// the conjugate's domain, as a probability that must stay above 0.
+    pub fn perturb(&self, d: &[f64], weights: &[f64], stretch: f64) -> (Vec<f64>, f64) {
+        self.product(d, Some((weights, stretch)))
+    }
+
+    fn product(&self, directions: &[f64], check: Option<(&[f64], f64)>) -> (Vec<f64>, f64) {
+        let (rows, family, outputs) = (&self.rows, self.rows.family(), self.rows.outputs());
+        let now = check.filter(|_| !family.is_quadratic()).map_or(&[][..], |(weights, _)| weights);
+        let models =
+            [&self.models[..], &rows.columns.for_kernel(&[now, directions].concat())].concat();
+        rows.source.note_pass();
+        let work = rows.work(models.len() / rows.width());
+        let mut sums =
+            rows.source.reduce(Merge::Sum, 1 + directions.len(), work, &|block, sums| {
+                let (mut c, (distance, sums)) = (vec![0.0; outputs], sums.split_at_mut(1));
+                block.sweep(&models, sums, |row, margins| {
+                    let (anchor, margins) = margins.split_at_mut(self.models.len() / rows.width());
+                    let (now, moves) = margins.split_at_mut(now.len() / rows.width());
+                    self.curvature(row, anchor, &mut c);
+                    moves.chunks_mut(outputs).for_each(|moves| bend(&c, moves));
+                    if let Some((_, stretch)) = check {
+                        if !now.is_empty() {
+                            family.curvature(row.target, now, 0.0);
+                        }
+                        for (k, u) in moves.iter().map(|u| u.abs() * stretch).enumerate() {
+                            distance[0] += row.weight
+                                * match now.get(k) {
+                                    None => u * u / 2.0,
+                                    Some(_) if u == 0.0 => 0.0,
+                                    Some(c) if u <= c / 2.0 => u * (u / c),
+                                    Some(_) => f64::INFINITY,
+                                };
+                        }
+                    }
+                    moves.iter_mut().for_each(|u| *u *= row.weight);
+                });
+            });
+        let distance = sums.remove(0) * rows.per_weight();
+        rows.columns.standardise_sums(rows.per_weight(), &mut sums);
+        (sums, distance)
+    }
+}
+
+/// Multiplies a row's `moves` by its second derivative: c, or for several outputs diag(c) − ccᵀ.
+#[inline(always)]
+fn bend(c: &[f64], moves: &mut [f64]) {
+    if c.len() > 1 {
+        // Measured from the likeliest class, the moves of a confident row do not cancel.
+        let likeliest = (0..c.len()).fold(0, |best, k| if c[k] > c[best] { k } else { best });
+        let origin = moves[likeliest];
+        moves.iter_mut().for_each(|moved| *moved -= origin);
+        let mean = dot(c, moves);
+        moves.iter_mut().for_each(|moved| *moved -= mean);
+    }
+    moves.iter_mut().zip(c).for_each(|(moved, c)| *moved *= c);
+}
+
+/// The entry (a, b) of a row's second derivative.
+#[inline(always)]
+pub(super) fn entry(c: &[f64], a: usize, b: usize) -> f64 {
+    match c {
+        [only] => *only,
+        _ if a != b => -c[a] * c[b],
+        _ if c[a] < 0.5 => c[a] * (1.0 - c[a]),
+        _ => c[a] * (c[..a].iter().sum::<f64>() + c[a + 1..].iter().sum::<f64>()),
+    }
+}

@@ -1,0 +1,168 @@
+//! Chooses the penalty's strength along a path from strong to none, each fit starting from the last.
+
+use super::Solver;
+use crate::rows::Rows;
+use crate::task::{Penalty, Task};
+use crate::{Error, Status, Trial};
+use gd_core::{AnyMethod, Lbfgs, Rounded};
+use rayon::prelude::*;
+
+/// Strengths tried for every factor of ten, except where the fits do not change.
+const PER_DECADE: i32 = 4;
+/// The path ends here at the latest: no curvature that `f64` can tell from 0 is this far below the largest.
+const DECADES: i32 = 30;
+/// The share of its objective that a fold's fit may leave.
+const TOLERANCE: f64 = 1e-7;
+/// The training loss has not changed if it has by less than this share.
+const UNCHANGED: f64 = 1e-5;
+/// With no unpenalised fit to reach, the path ends once this share of the null fit's loss is left.
+const INTERPOLATED: f64 = 1e-4;
+/// It also ends when a whole decade is this much worse than the best, unless the unpenalised fit is better.
+const WORSE: f64 = 1.2;
+/// Up to this many folds are fitted side by side, and keep their rows and geometry from trial to trial.
+const KEPT_FOLDS: usize = 16;
+/// An indicator's value counts as this many standard deviations: those of one that is set half the time.
+const INDICATOR_SPREADS: f64 = 2.0;
+
+/// For each place, the standardised coefficient that a standard weight of 1 stands for. An indicator is
+/// not measured by its own deviation, which would leave a rare level almost free of the penalty.
+pub(crate) fn standardised_units(rows: &Rows<'_>) -> Vec<f64> {
+    let unit = |(deviation, indicator): (f64, Option<f64>)| {
+        indicator.map_or(deviation, |value| value / INDICATOR_SPREADS)
+    };
+    rows.spreads().into_iter().map(unit).collect()
+}
+
+struct Fold<'a> {
+    weights: Vec<f64>,
+    kept: Option<(Solver<'a>, Rows<'a>)>,
+}
+
+pub(crate) struct Folds<'f, 'a> {
+    /// With no penalty.
+    pub task: &'f Task<'a>,
+    pub units: &'f [f64],
+    pub count: usize,
+    pub seed: u64,
+}
+
+impl<'a> Folds<'_, 'a> {
+    /// Tries multiples of the penalties `(l1, l2)`, and then none if that has an optimum.
+    pub fn path(
+        &self,
+        (l1, l2): (f64, f64),
+        watcher: super::Watcher<'_>,
+    ) -> Result<Vec<Trial>, Error> {
+        let unpenalised = self.unpenalised()?;
+        let (strongest, mut folds) = (self.strongest(l1, l2), self.fresh());
+        let (mut trials, mut last, mut index) = (Vec::<Trial>::new(), f64::INFINITY, 0);
+        while index <= DECADES * PER_DECADE {
+            // The digits that are printed give the very same fit.
+            let strength = strongest * 10f64.powf(-f64::from(index) / f64::from(PER_DECADE));
+            let [l1, l2] =
+                [l1, l2].map(|weight| Rounded(Rounded(strength, 3).value() * weight, 7).value());
+            let (training, loss) = self.trial(&mut folds, (l1, l2))?;
+            trials.push(Trial { l1, l2, loss });
+            watcher(loss);
+
+            let best = trials.iter().fold(f64::INFINITY, |best, trial| trial.loss.min(best));
+            let is_past = trials
+                .iter()
+                .rev()
+                .take(PER_DECADE as usize)
+                .all(|trial| trial.loss > WORSE * best);
+            let is_over = match unpenalised {
+                Some((lowest, loss)) => {
+                    training <= lowest * (1.0 + UNCHANGED) + f64::EPSILON * self.task.null.loss
+                        || (is_past && loss > best)
+                }
+                None => is_past || training <= INTERPOLATED * self.task.null.loss,
+            };
+            if is_over {
+                break;
+            }
+            index += if (last - training).abs() <= UNCHANGED * training { PER_DECADE } else { 1 };
+            last = training;
+        }
+        trials.extend(unpenalised.map(|(_, loss)| Trial { l1: 0.0, l2: 0.0, loss }));
+        Ok(trials)
+    }
+
+    fn fresh(&self) -> Vec<Fold<'a>> {
+        (0..self.count)
+            .map(|_| Fold { weights: self.task.null.weights.clone(), kept: None })
+            .collect()
+    }
+
+    /// The training and held-out loss with no penalty, if there is a single such fit.
+    fn unpenalised(&self) -> Result<Option<(f64, f64)>, Error> {
+        let (task, rows) = (self.task, &self.task.rows);
+        if rows.places().len() >= rows.count() - rows.count().div_ceil(self.count) {
+            return Ok(None);
+        }
+        if task.may_separate() {
+            let is_apart = !crate::certify::single_columns(rows, &[]).is_empty();
+            let solver = || Solver::from_sample(task.clone(), AnyMethod::Lbfgs(Lbfgs::default()));
+            if is_apart || solver()?.solve(&[], false, &|_| {})?.status != Status::Converged {
+                return Ok(None);
+            }
+        }
+        self.trial(&mut self.fresh(), (0.0, 0.0)).map(Some)
+    }
+
+    /// A strength that holds every weight at or near 0.
+    fn strongest(&self, l1: f64, l2: f64) -> f64 {
+        let (task, rows) = (self.task, &self.task.rows);
+        if l1 == 0.0 {
+            // No curvature exceeds their sum.
+            return task.null.curvature * (10.0 * rows.width() as f64).max(100.0) / l2;
+        }
+        let (gradient, unit) = (
+            task.evaluate(task.null.weights.clone()).gradient,
+            Penalty::new(rows, (l1, 0.0), self.units).l1,
+        );
+        let holding = gradient
+            .iter()
+            .zip(unit)
+            .filter(|(_, unit)| *unit > 0.0)
+            .map(|(g, unit)| g.abs() / unit);
+        Some(holding.fold(0.0, f64::max)).filter(|&strength| strength > 0.0).unwrap_or(1.0)
+    }
+
+    /// Fits each fold under these penalties. Returns the mean training loss and the held-out loss.
+    fn trial(&self, folds: &mut [Fold<'a>], penalties: (f64, f64)) -> Result<(f64, f64), Error> {
+        let (task, rows) = (
+            self.task.under(Penalty::new(&self.task.rows, penalties, self.units)),
+            &self.task.rows,
+        );
+        let fit = |(index, fold): (usize, &mut Fold<'a>)| {
+            let (mut solver, held_out) = match fold.kept.take() {
+                Some((mut solver, held_out)) => {
+                    solver.change(task.penalty.clone());
+                    (solver, held_out)
+                }
+                None => {
+                    let (training, held_out) = rows.source.split(index, self.count, self.seed);
+                    let (task, start) =
+                        (task.on(rows.with(training)), std::mem::take(&mut fold.weights));
+                    (
+                        Solver::new(task, AnyMethod::Lbfgs(Lbfgs::default()), start)?,
+                        rows.with(held_out),
+                    )
+                }
+            };
+            solver.approach(TOLERANCE)?;
+            let share = held_out.count() as f64 / rows.count() as f64;
+            let losses = (
+                solver.point.loss / self.count as f64,
+                share * held_out.loss(&solver.point.weights),
+            );
+            fold.weights.clone_from(&solver.point.weights);
+            fold.kept = (self.count <= KEPT_FOLDS).then_some((solver, held_out));
+            Ok(losses)
+        };
+        let losses: Vec<_> =
+            folds.par_iter_mut().enumerate().map(fit).collect::<Result<_, Error>>()?;
+        Ok(losses.iter().fold((0.0, 0.0), |sums, part| (sums.0 + part.0, sums.1 + part.1)))
+    }
+}

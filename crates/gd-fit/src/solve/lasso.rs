@@ -1,0 +1,175 @@
+//! The minimum of the quadratic model plus L1: a proximal Newton step (Lee, Sun and Saunders, 2014).
+//!
+//! Coordinate descent finds which weights are 0, but crawls where columns are correlated. With the signs
+//! known the model is smooth in the other weights, and its minimum is one step away in their basis.
+
+use crate::precondition::{Factor, Geometry};
+use crate::rows::Part;
+use crate::task::{Point, Task};
+use crate::vectors::*;
+
+/// Sweeps end when one gains less than this share of all so far, or else after so many.
+const SETTLED: f64 = 1e-4;
+const MOST_SWEEPS: usize = 50;
+/// The most changes of sign in one step.
+const MOST_TURNS: usize = 500;
+/// A flat direction is given this curvature, so that it is followed until a weight reaches 0.
+const FLAT_CURVATURE: f64 = 1e-12;
+/// Along a flat direction, a smaller share of the penalty's slopes is what rounding leaves of a tie.
+const TIE: f64 = 1e-9;
+
+/// The step from `point`, and the fall that it predicts. The geometry must be complete.
+pub(super) fn step<'a>(
+    task: &Task<'a>,
+    point: &Point,
+    geometry: &mut Geometry<'a>,
+) -> (Vec<f64>, f64) {
+    let (mut weights, mut gradient) = (point.weights.clone(), task.smooth_gradient(point));
+    let rounding = task.gradient_rounding(point);
+    let mut fall =
+        by_coordinates(task, &geometry.gram.parts[0], &rounding, &mut weights, &mut gradient);
+    geometry.follow(task, &weights);
+
+    let factor = &geometry.basis.factors[0];
+    let [mut own, gradient, l1] =
+        [&weights, &gradient, &task.penalty.l1].map(|all| gather(all, &factor.coordinates));
+    fall += by_signs(factor, &l1, &gradient, &mut own);
+    scatter(&own, &factor.coordinates, &mut weights);
+    add_scaled(&mut weights, -1.0, &point.weights);
+    (weights, fall)
+}
+
+/// Minimises along each coordinate in turn, and keeps the model's `gradient` up to date. Returns the fall.
+fn by_coordinates(
+    task: &Task<'_>,
+    part: &Part,
+    rounding: &[f64],
+    weights: &mut [f64],
+    gradient: &mut [f64],
+) -> f64 {
+    let (dense, mut g, mut total) = (part.matrix.nrows(), gather(gradient, &part.coordinates), 0.0);
+    for _ in 0..MOST_SWEEPS {
+        // The levels' gradients catch up with the dense moves in one product, when their turn comes.
+        let (mut fall, mut moves) = (0.0, vec![0.0; dense]);
+        for (place, &i) in part.coordinates.iter().enumerate() {
+            if place == dense {
+                add_product(
+                    as_column_mut(&mut g[dense..]),
+                    1.0,
+                    part.cross.transpose(),
+                    as_column(&moves),
+                );
+            }
+            let (w, l1, l2) = (weights[i], task.penalty.l1[i], task.penalty.l2[i]);
+            let curvature = part.curvature(place) + l2;
+            let pull = curvature * w - g[place];
+            let is_held = pull.abs() <= l1 + if w == 0.0 { rounding[i] } else { 0.0 };
+            let to = if is_held { 0.0 } else { w - (g[place] + l1.copysign(pull)) / curvature };
+            if to == w || !to.is_finite() {
+                continue;
+            }
+            let moved = to - w;
+            fall += curvature * moved * moved / 2.0
+                + if is_held {
+                    l1 * w.abs() - pull * w
+                } else {
+                    l1 * (w.abs() - pull.signum() * w)
+                };
+            weights[i] = to;
+            g[place] += l2 * moved;
+            if let Some(level) = place.checked_sub(dense) {
+                g[place] += part.diagonal[level] * moved;
+                add_scaled(&mut g[..dense], moved, part.cross.col_as_slice(level));
+            } else {
+                moves[place] = moved;
+                add_scaled(&mut g[..dense], moved, part.matrix.col_as_slice(place));
+            }
+        }
+        total += fall;
+        if fall <= SETTLED * total {
+            break;
+        }
+    }
+    scatter(&g, &part.coordinates, gradient);
+    total
+}
+
+/// Heads for the minimum with the present signs, as far as the model falls. A weight that passes 0 on
+/// the way changes its sign, and one at which the fall ends stays at 0 (Lee, Battle, Raina and Ng's
+/// feature-sign search, 2007). In the basis, keeping it there is an orthogonal projection. Returns the fall.
+fn by_signs(factor: &Factor, l1: &[f64], gradient: &[f64], weights: &mut [f64]) -> f64 {
+    let (size, flat, stretch) =
+        (weights.len(), factor.flat.as_ref(), FLAT_CURVATURE.sqrt().recip());
+    let along_flat = |g: &[f64], is_tie: f64| {
+        let slope = |k| {
+            let direction = factor.flat.col_as_slice(k);
+            let (slope, gross) = direction
+                .iter()
+                .zip(g)
+                .fold((0.0, 0.0), |(sum, gross), (x, g)| (sum + x * g, gross + (x * g).abs()));
+            if slope.abs() > is_tie * gross { stretch * slope } else { 0.0 }
+        };
+        [factor.pull_back(g), (0..flat.ncols()).map(slope).collect()].concat()
+    };
+    let slopes =
+        |weights: &[f64]| Vec::from_iter(l1.iter().zip(weights).map(|(l1, &w)| l1.copysign(w)));
+    let mut signed = slopes(weights);
+    // The loss has no slope along a flat direction. Elsewhere it nearly cancels the penalty's, so they are added first.
+    let mut residual = along_flat(&signed, TIE);
+    let sum = Vec::from_iter(gradient.iter().zip(&signed).map(|(g, slope)| g + slope));
+    residual[..size].copy_from_slice(&factor.pull_back(&sum));
+
+    let (mut held, mut normals, mut fall) = (vec![], Vec::<Vec<f64>>::new(), 0.0);
+    let project = |v: &mut Vec<f64>, normals: &[Vec<f64>]| {
+        normals.iter().for_each(|normal| {
+            let part = dot(v, normal);
+            add_scaled(v, -part, normal);
+        });
+    };
+    for _ in 0..MOST_TURNS {
+        project(&mut residual, &normals);
+        let square = dot(&residual, &residual);
+        let mut uphill = factor.apply(&residual[..size]);
+        add_product(as_column_mut(&mut uphill), stretch, flat, as_column(&residual[size..]));
+        held.iter().for_each(|&i: &usize| uphill[i] = 0.0);
+
+        // At a share t of the step the model's slope is (t − 1)·square, and each corner adds a jump to it.
+        let crosses = |&i: &usize| {
+            l1[i] > 0.0 && uphill[i] * signed[i] > 0.0 && uphill[i].abs() >= weights[i].abs()
+        };
+        let mut corners =
+            Vec::from_iter((0..size).filter(crosses).map(|i| ((weights[i] / uphill[i]).abs(), i)));
+        corners.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let (mut length, mut stop, mut change) = (1.0f64, None, vec![0.0; size]);
+        for &(at, i) in &corners {
+            if at >= length {
+                break;
+            }
+            let beyond = length - 2.0 * l1[i] * uphill[i].abs() / square;
+            if beyond <= at {
+                (length, stop) = (at, Some(i));
+                break;
+            }
+            (length, change[i]) = (beyond, -2.0 * signed[i]);
+        }
+        add_scaled(weights, -length, &uphill);
+        fall += square * length * (1.0 - length / 2.0) - dot(&change, weights);
+        if corners.is_empty() {
+            break;
+        }
+        residual = scaled(1.0 - length, &residual);
+        if change.iter().any(|&change| change != 0.0) {
+            add_scaled(&mut signed, 1.0, &change);
+            add_scaled(&mut residual, 1.0, &along_flat(&change, TIE));
+        }
+        if let Some(i) = stop {
+            weights[i] = 0.0;
+            held.push(i);
+            let mut normal = along_flat(&Vec::from_iter((0..size).map(|j| f64::from(j == i))), 0.0);
+            // Twice is enough (Kahan).
+            (0..2).for_each(|_| project(&mut normal, &normals));
+            normals.push(scaled(dot(&normal, &normal).sqrt().recip(), &normal));
+        }
+    }
+    fall
+}
