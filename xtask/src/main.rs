@@ -2,6 +2,7 @@
 
 mod compare;
 mod figures;
+mod site;
 
 use std::process::ExitCode;
 
@@ -13,6 +14,8 @@ use clap::Parser;
 enum Task {
     /// Draw the figures of the lectures, with their data and a gallery
     Figures(figures::Options),
+    /// Write the gallery and the playground as static files, for a web page or a folder
+    Site(site::Options),
     /// Time gd and its peers side by side
     #[command(disable_help_flag = true)]
     Compare(compare::Options),
@@ -21,6 +24,7 @@ enum Task {
 fn main() -> ExitCode {
     let done = match Task::parse() {
         Task::Figures(options) => figures::run(&options),
+        Task::Site(options) => site::run(&options),
         Task::Compare(options) => compare::run(&options),
     };
     if let Err(error) = &done {

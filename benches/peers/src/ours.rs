@@ -102,7 +102,7 @@ pub fn prepare<'a>(request: &'a Request, data: Option<&'a Data>) -> Result<Work<
                 let runs = [("plain", &trace)];
                 let figure = match request.job {
                     Job::LossCurve { .. } => Figure::new([Plot::losses(&runs)]),
-                    _ => Figure::descent(|w| valley.loss(w), &["x", "y"], &runs)?,
+                    _ => Figure::descent(&valley, &["x", "y"], &runs)?,
                 };
                 // `save` would also wait for the disk, which matplotlib does not.
                 std::fs::write(&request.path, figure.render(Format::of(&request.path)?)?)?;

@@ -1,5 +1,6 @@
 //! The `descend` command. Each subcommand turns its arguments into a [`Report`], or into an error.
 
+mod explore;
 mod fit;
 mod memory;
 mod minimize;
@@ -14,6 +15,7 @@ use std::process::ExitCode;
 const EXAMPLES: &str = "\
 Examples:
   descend minimize 'x^2 + 5*sin(x)' --start 5 --plot path.gif
+  descend explore
   descend fit cars.csv --target mpg --save model.json
   descend predict model.json new.csv --out predictions.csv
   descend minimize --help
@@ -28,6 +30,7 @@ Exit status:
 #[command(name = "descend", version, after_help = EXAMPLES)]
 enum Command {
     Minimize(minimize::Arguments),
+    Explore(explore::Arguments),
     Fit(fit::Arguments),
     Predict(predict::Arguments),
     /// Print a script that completes descend's arguments in your shell
@@ -41,6 +44,7 @@ enum Command {
 fn main() -> ExitCode {
     output::finish(match Command::parse() {
         Command::Minimize(arguments) => minimize::run(&arguments),
+        Command::Explore(arguments) => explore::run(&arguments),
         Command::Fit(arguments) => fit::run(&arguments),
         Command::Predict(arguments) => predict::run(&arguments),
         Command::Completions { shell } => completions(shell),

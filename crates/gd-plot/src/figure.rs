@@ -2,9 +2,9 @@
 
 use std::{ops::RangeInclusive, path::Path};
 
-use gd_core::{Real, Trace};
+use gd_core::{Objective, Real, Trace};
 
-use crate::{Error, Format, Mark, Plot, Scale, encode, file};
+use crate::{Comparison, Error, Format, Overlay, Plot, Scale, View, encode, file};
 
 /// One or more [`Plot`]s, ready to be saved.
 ///
@@ -15,6 +15,8 @@ pub struct Figure<'a> {
     pub(crate) title: String,
     pub(crate) size: (u32, u32),
     pub(crate) frames: usize,
+    pub(crate) lettering: Option<f64>,
+    pub(crate) step: Option<u64>,
 }
 
 impl<'a> Figure<'a> {
@@ -27,42 +29,21 @@ impl<'a> Figure<'a> {
 
     /// Plots side by side, on 1280 × 720 pixels.
     pub fn new(plots: impl IntoIterator<Item = Plot<'a>>) -> Self {
-        Self { rows: Vec::new(), title: String::new(), size: (1280, 720), frames: 60 }.row(plots)
+        let (rows, title) = (vec![plots.into_iter().collect()], String::new());
+        Self { rows, title, size: (1280, 720), frames: 60, lettering: None, step: None }
     }
 
-    /// Named runs on the function `f` of the named variables: their paths on its curve for one
-    /// variable and on its contours for two. For more, their losses and the parameters of each
-    /// (of the first twelve).
+    /// Named runs on an objective of the named variables, in the views that [suit](View::suiting)
+    /// it. [`Comparison`] offers others.
     ///
     /// # Errors
-    /// If a trace does not have one weight for each variable.
+    /// Those of [`Comparison::new`] and [`Comparison::figure`].
     pub fn descent<F: Real>(
-        f: impl Fn(&[f64]) -> f64 + 'a,
+        objective: &'a dyn Objective,
         variables: &[impl AsRef<str>],
         runs: &[(&str, &'a Trace<F>)],
     ) -> Result<Self, Error> {
-        file::check_names(runs, variables.len())?;
-        let paths = runs.iter().map(|&(name, trace)| Mark::path(trace).name(name));
-        Ok(match (variables, runs) {
-            ([x], _) => {
-                let curve = Mark::curve(move |x| f(&[x]));
-                Self::new([Plot::new(x.as_ref(), "loss").with(curve).with_all(paths)])
-            }
-            ([x, y], _) => {
-                let plot = Plot::new(x.as_ref(), y.as_ref()).contours(move |x, y| f(&[x, y]));
-                Self::new([plot.with_all(paths)])
-            }
-            (_, [(_, trace)]) => {
-                Self::new([Plot::losses(runs), Plot::parameters(trace, variables)])
-            }
-            _ => {
-                let panel =
-                    |&(name, trace): &(&str, _)| Plot::parameters(trace, variables).title(name);
-                let rows = runs.chunks(4).take(3).map(|row| row.iter().map(panel));
-                let height = 480 + 420 * rows.len() as u32;
-                rows.fold(Self::new([Plot::losses(runs)]), Self::row).size(1600, height)
-            }
-        })
+        Comparison::new(objective, variables, runs)?.figure(View::suiting(variables.len()))
     }
 
     /// Adds a row of plots below the others.
@@ -90,6 +71,36 @@ impl<'a> Figure<'a> {
         self
     }
 
+    /// Makes the ticks' labels this many pixels high, from 6 to 60, whatever the figure's size. All
+    /// other text and all lines keep their proportion to them.
+    pub fn lettering(mut self, pixels: u8) -> Self {
+        self.lettering = Some(pixels.clamp(6, 60).into());
+        self
+    }
+
+    /// Makes a still show the runs only as far as this step.
+    pub fn at_step(mut self, step: u64) -> Self {
+        self.step = Some(step);
+        self
+    }
+
+    /// All that does not move, as an SVG. A page can keep it while only the runs change, provided
+    /// that the ranges are set and the legend stays the same.
+    ///
+    /// # Errors
+    /// As [`render`](Self::render).
+    pub fn backdrop(&self) -> Result<String, Error> {
+        self.check().map(|()| encode::backdrop(self))
+    }
+
+    /// The runs, tangents and arrows alone, which is much less work than the backdrop.
+    ///
+    /// # Errors
+    /// As [`render`](Self::render).
+    pub fn overlay(&self) -> Result<Overlay, Error> {
+        self.check().map(|()| encode::overlay(self))
+    }
+
     /// The contents of the figure's file. The same figure always gives the same bytes.
     ///
     /// # Errors
@@ -113,10 +124,7 @@ impl<'a> Figure<'a> {
     }
 
     fn check(&self) -> Result<(), Error> {
-        let within = |what, value, limit: RangeInclusive<usize>| match limit.contains(&value) {
-            true => Ok(()),
-            false => Err(Error::Limit { what, value, limit }),
-        };
+        let within = Error::unless_within;
         within("width in pixels", self.size.0 as usize, Self::SIDE)?;
         within("height in pixels", self.size.1 as usize, Self::SIDE)?;
         within("number of frames", self.frames, Self::FRAMES)?;

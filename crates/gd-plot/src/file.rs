@@ -1,6 +1,9 @@
 //! Files: their formats, and traces as CSV.
 
-use std::path::Path;
+use std::{
+    io::{self, Write},
+    path::Path,
+};
 
 use gd_core::{Real, Trace};
 pub use gd_file::{spreadsheet_text, write_whole};
@@ -47,19 +50,39 @@ pub fn write_traces<F: Real>(
     runs: &[(&str, &Trace<F>)],
 ) -> Result<(), Error> {
     check_names(runs, names.len())?;
-    Ok(write_whole(path, |file| {
-        let mut table = csv::Writer::from_writer(file);
-        let header = ["run", "step", "loss"].into_iter().chain(names.iter().map(AsRef::as_ref));
-        table.write_record(header.map(spreadsheet_text))?;
-        for (name, trace) in runs {
-            let (name, weights) = (spreadsheet_text(name), trace.weights());
-            for (i, row) in weights.outer_iter().enumerate() {
-                let row: Vec<_> = row.iter().map(|weight| weight.wide()).collect();
-                table.serialize((&name, trace.steps()[i], trace.losses()[i], row))?;
-            }
+    Ok(write_whole(path, |file| write_table(file, names, runs))?)
+}
+
+/// What [`write_traces`] writes.
+///
+/// # Errors
+/// If a trace does not have one weight for each name.
+pub fn traces_as_csv<F: Real>(
+    names: &[impl AsRef<str>],
+    runs: &[(&str, &Trace<F>)],
+) -> Result<Vec<u8>, Error> {
+    check_names(runs, names.len())?;
+    let mut bytes = Vec::new();
+    write_table(&mut bytes, names, runs).expect("writing into memory cannot fail");
+    Ok(bytes)
+}
+
+fn write_table<F: Real>(
+    file: impl Write,
+    names: &[impl AsRef<str>],
+    runs: &[(&str, &Trace<F>)],
+) -> io::Result<()> {
+    let mut table = csv::Writer::from_writer(file);
+    let header = ["run", "step", "loss"].into_iter().chain(names.iter().map(AsRef::as_ref));
+    table.write_record(header.map(spreadsheet_text))?;
+    for (name, trace) in runs {
+        let (name, weights) = (spreadsheet_text(name), trace.weights());
+        for (i, row) in weights.outer_iter().enumerate() {
+            let row: Vec<_> = row.iter().map(|weight| weight.wide()).collect();
+            table.serialize((&name, trace.steps()[i], trace.losses()[i], row))?;
         }
-        table.flush()
-    })?)
+    }
+    table.flush()
 }
 
 pub(crate) fn check_names<F: Real>(runs: &[(&str, &Trace<F>)], names: usize) -> Result<(), Error> {

@@ -14,12 +14,13 @@
 //! ```
 //!
 //! A [`Figure`] is a page of [`Plot`]s, and a plot is a pair of axes with [`Mark`]s on it.
-//! For the traces of `gd-core`, [`Figure::descent`] and [`Plot::losses`] make a figure in one call,
+//! For the traces of `gd-core`, [`Comparison`] and [`Plot::losses`] make a figure in one call,
 //! and [`write_traces`] a table.
 //!
 //! Text is shown as typed. For Greek letters and subscripts, type them: `β₀`, `xᵀBx`.
 
 mod color;
+mod comparison;
 mod draw;
 mod encode;
 mod error;
@@ -27,16 +28,21 @@ mod figure;
 mod file;
 mod font;
 mod mark;
+mod minima;
 mod number;
 mod plot;
 
 pub use color::Color;
+pub use comparison::{Comparison, Data, View};
+pub use encode::{Frame, Overlay};
 pub use error::Error;
 pub use figure::Figure;
-pub use file::{Format, spreadsheet_text, write_traces, write_whole};
+pub use file::{Format, spreadsheet_text, traces_as_csv, write_traces, write_whole};
 pub use gd_core;
 pub use mark::{Mark, Side};
-pub use plot::{Plot, Scale};
+pub use minima::same_minimum;
+pub use number::short;
+pub use plot::{Plot, Scale, Tiles};
 
 /// An x and a y.
 pub type Point = [f64; 2];

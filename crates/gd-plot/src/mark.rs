@@ -1,6 +1,6 @@
 //! The things that a plot shows.
 
-use gd_core::{Real, Trace};
+use gd_core::{Batch, Objective, Real, Trace};
 
 use crate::{Color, Point};
 
@@ -12,6 +12,9 @@ pub struct Mark<'a> {
     pub(crate) kind: Kind<'a>,
     pub(crate) points: Vec<Point>,
     pub(crate) history: Option<History<'a>>,
+    /// The weights at a recorded step, by its index.
+    weights: Option<Box<dyn Fn(usize) -> Vec<f64> + 'a>>,
+    objective: Option<&'a dyn Objective>,
     pub(crate) name: Option<String>,
     pub(crate) color: Option<Color>,
     pub(crate) weight: f64,
@@ -23,7 +26,11 @@ pub(crate) enum Kind<'a> {
     Path,
     Dots,
     Polygon,
+    Minima,
+    Arrow,
     Tangent,
+    /// A tangent of this slope, as long on the page as any other.
+    Slope(f64),
     Vertical,
     Note(String, Side),
     /// y from the index of a recorded step and x.
@@ -55,6 +62,8 @@ impl<'a> Mark<'a> {
             kind,
             points: points.into_iter().collect(),
             history: None,
+            weights: None,
+            objective: None,
             name: None,
             color: None,
             weight: 1.0,
@@ -68,6 +77,8 @@ impl<'a> Mark<'a> {
             losses: trace.losses(),
             gradient_norms: prints_state.then(|| trace.gradient_norms()),
         });
+        self.weights =
+            Some(Box::new(|index| trace.weights().row(index).iter().map(wide).collect()));
         self
     }
 
@@ -94,6 +105,21 @@ impl<'a> Mark<'a> {
     /// A dot, and a line of the given slope through it that extends `reach` along x to each side.
     pub fn tangent([x, y]: Point, slope: f64, reach: f64) -> Self {
         Self::new(Kind::Tangent, [-reach, 0.0, reach].map(|dx| [x + dx, y + slope * dx]))
+    }
+
+    /// A short line of the given slope through a point.
+    pub fn slope(at: Point, slope: f64) -> Self {
+        Self::new(Kind::Slope(slope), [at]).color(Color::INK).weight(0.6)
+    }
+
+    /// An arrow, which lies on top of the paths.
+    pub fn arrow(from: Point, to: Point) -> Self {
+        Self::new(Kind::Arrow, [from, to])
+    }
+
+    /// A small cross at each minimum.
+    pub fn minima(points: impl IntoIterator<Item = Point>) -> Self {
+        Self::new(Kind::Minima, points).color(Color::LABEL)
     }
 
     /// A dashed line from the bottom of the frame to its top.
@@ -144,10 +170,16 @@ impl<'a> Mark<'a> {
         Self::line(trace.steps().iter().zip(values).map(|(&step, y)| [step as f64, y]))
     }
 
-    /// Lists the mark in the legend. In a GIF, the entry of a run's path or loss also prints its
-    /// step, its loss and the norm of its gradient.
+    /// Names the objective that a run descends, so that a GIF prints its derivatives with their signs.
+    pub fn on(mut self, objective: &'a dyn Objective) -> Self {
+        self.objective = Some(objective);
+        self
+    }
+
+    /// Lists the mark in the legend, unless the name is empty. In a GIF, the entry of a run's path or
+    /// loss also prints its step, its loss and its gradient: see [`on`](Self::on).
     pub fn name(mut self, name: impl Into<String>) -> Self {
-        self.name = Some(name.into());
+        self.name = Some(name.into()).filter(|name| !name.is_empty());
         self
     }
 
@@ -171,6 +203,14 @@ impl<'a> Mark<'a> {
 
     pub(crate) fn ink(&self) -> Color {
         self.color.unwrap_or(Color::INK)
+    }
+
+    /// The gradient at a recorded step, if it is known and short enough to print.
+    pub(crate) fn gradient(&self, index: usize) -> Option<Vec<f64>> {
+        let weights = Some(self.weights.as_ref()?(index)).filter(|weights| weights.len() <= 2)?;
+        let mut gradient = vec![0.0; weights.len()];
+        self.objective?.gradient(&weights, Batch::All, &mut gradient);
+        Some(gradient)
     }
 
     /// The step at which the mark stops moving, if it moves.

@@ -38,7 +38,12 @@ pub fn scientific(value: f64, digits: i32) -> String {
     }
 }
 
-/// `value` to at most so many digits, with a power of ten only if it is very large or small.
+/// As [`short`], with a plus sign too.
+pub fn signed(value: f64, digits: i32) -> String {
+    format!("{}{}", if value > 0.0 { "+" } else { "" }, short(value, digits))
+}
+
+/// `value` as figures print it: to at most so many digits, with a power of ten only if it is very large or small.
 pub fn short(value: f64, digits: i32) -> String {
     match magnitude(value) {
         lead @ -3..=5 => trim(&fixed(value, digits - 1 - lead)).to_owned(),

@@ -36,11 +36,22 @@ pub(crate) enum Ground<'a> {
     Blank,
     Contours(Field<'a>),
     Surface(Field<'a>),
+    Tiles(Tiles),
+}
+
+/// A grid of colours that fills a plot's frame: a heat map.
+#[derive(Clone, Debug, Default)]
+pub struct Tiles {
+    /// The rows from the bottom up, each from left to right.
+    pub rows: Vec<Vec<Color>>,
+    /// The key's colours from the bottom up, each with the label of its upper end.
+    pub key: Vec<(Color, String)>,
 }
 
 /// One panel of a [`Figure`](crate::Figure): axes, and marks drawn in the order they were added.
 ///
 /// Ranges that are not set are chosen from the marks. Of a run that blew up, they hold the first steps only.
+/// On contours and surfaces a unit is equally long on both axes, unless the variables' scales are far apart.
 #[derive(Default)]
 #[must_use]
 pub struct Plot<'a> {
@@ -48,12 +59,18 @@ pub struct Plot<'a> {
     pub(crate) x: AxisSpec,
     pub(crate) y: AxisSpec,
     pub(crate) equal_scales: bool,
+    pub(crate) fills: bool,
+    /// What the frame holds in place of the marks, unless it is empty.
+    pub(crate) held: Vec<Point>,
     pub(crate) ground: Ground<'a>,
     pub(crate) marks: Vec<Mark<'a>>,
-    colors_taken: usize,
+    pub(crate) colors_taken: usize,
 }
 
 impl<'a> Plot<'a> {
+    /// The most weights of a run that are drawn against the step.
+    pub(crate) const PARAMETERS: usize = 107;
+
     /// Empty axes with these labels.
     pub fn new(x_label: impl Into<String>, y_label: impl Into<String>) -> Self {
         let mut plot = Self::default();
@@ -69,17 +86,20 @@ impl<'a> Plot<'a> {
     /// The losses of named runs against the step, on a log scale if none is negative and they span
     /// more than a factor of ten.
     pub fn losses<F: Real>(runs: &[(&str, &'a Trace<F>)]) -> Self {
-        let losses = || runs.iter().flat_map(|(_, trace)| trace.losses()).copied();
-        let (low, high) = number::extent(losses().filter(|&loss| loss != 0.0)).unwrap_or_default();
+        Self::of_losses(runs.iter().map(|&(name, trace)| Mark::loss(trace).name(name)).collect())
+    }
+
+    pub(crate) fn of_losses(marks: Vec<Mark<'a>>) -> Self {
+        let losses = marks.iter().flat_map(|mark| &mark.points).map(|point| point[1]);
+        let (low, high) = number::extent(losses.filter(|&loss| loss != 0.0)).unwrap_or_default();
         let scale = if low > 0.0 && high > 10.0 * low { Scale::Log } else { Scale::Linear };
-        let marks = runs.iter().map(|&(name, trace)| Mark::loss(trace).name(name));
         Self::new("step", "loss").y_scale(scale).with_all(marks)
     }
 
     /// The named weights of a run against the step: seven in colour, then up to a hundred in grey.
     pub fn parameters<F: Real>(trace: &'a Trace<F>, names: &[impl AsRef<str>]) -> Self {
         let count = names.len().min(trace.weights().ncols());
-        let (colored, drawn) = (count.min(7), count.min(107));
+        let (colored, drawn) = (count.min(7), count.min(Self::PARAMETERS));
         let grey = |mark: Mark<'a>| mark.color(Color::GREY).weight(0.4);
         let others = (colored..drawn).map(|i| grey(Mark::parameter(trace, i)));
         let key = grey(Mark::line([])).name(format!("{} more", drawn - colored));
@@ -113,6 +133,12 @@ impl<'a> Plot<'a> {
     /// No part of a mark is hidden by the surface.
     pub fn surface(mut self, f: impl Fn(f64, f64) -> f64 + 'a) -> Self {
         self.ground = Ground::Surface(Box::new(f));
+        self
+    }
+
+    /// Lays a heat map under the marks, with its key.
+    pub fn tiles(mut self, tiles: Tiles) -> Self {
+        self.ground = Ground::Tiles(tiles);
         self
     }
 
@@ -164,6 +190,12 @@ impl<'a> Plot<'a> {
     /// Widens one range until a unit is equally long on both axes, so that circles are round.
     pub fn equal_scales(mut self) -> Self {
         self.equal_scales = true;
+        self.filling()
+    }
+
+    /// Where equal scales would narrow the frame around the ranges that were set, widens those instead.
+    pub fn filling(mut self) -> Self {
+        self.fills = true;
         self
     }
 }

@@ -36,7 +36,7 @@ pub fn paths(files: &Files) -> Result<()> {
     let sides = [(a, on_a, "xᵀAx", Color::BLUE), (b, on_b, "xᵀBx", Color::RED)];
     let above = sides.map(|(form, trace, name, color)| {
         let plot = surface(form).x_range(-3.5..3.5).y_range(-4.2..4.2);
-        plot.with(Mark::path(trace).name(name).color(color).weight(0.7))
+        plot.with(Mark::path(trace).on(form).name(name).color(color).weight(0.7))
     });
     let below = sides.map(|(form, trace, _, color)| {
         contours(form).with(Mark::path(trace).color(color).weight(0.7))
@@ -68,8 +68,9 @@ pub fn momentum_paths(files: &Files) -> Result<()> {
     let [plain, momentum] = &with_and_without_momentum(b, 50)?;
     let runs = [("plain", plain), ("momentum", momentum)];
     let plots = runs.into_iter().zip(Color::CYCLE);
-    let plots = plots
-        .map(|((name, trace), color)| contours(b).with(Mark::path(trace).name(name).color(color)));
+    let plots = plots.map(|((name, trace), color)| {
+        contours(b).with(Mark::path(trace).on(b).name(name).color(color))
+    });
     files.save(Figure::new(plots), &runs)
 }
 

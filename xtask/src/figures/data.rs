@@ -2,25 +2,21 @@
 
 use anyhow::Result;
 use gd_core::Objective;
-use gd_data::Generator;
-use gd_plot::{Color, Figure, Mark, Plot, Point, Scale};
+use gd_explore::DataSet;
+use gd_plot::{Color, Data, Figure, Mark, Plot, Scale};
 use gd_problems::Linear;
 
 use super::{
     Files, named,
-    runs::{self, Data, HOURS_OF_STUDY, SGD_MOMENTUM, TEN_POINTS},
+    runs::{self, SGD_MOMENTUM},
 };
 
 fn plane<'a>(problem: &'a Linear) -> Plot<'a> {
     Plot::new("intercept β₀", "slope β₁").contours(|a, b| problem.loss(&[a, b]))
 }
 
-fn observations((x, y): &Data) -> impl Iterator<Item = Point> {
-    x.iter().zip(y).map(|(&x, &y)| [x, y])
-}
-
 pub fn sgd_surface(files: &Files) -> Result<()> {
-    let (problem, trace) = (runs::least_squares()?, runs::sgd(0.0)?);
+    let (problem, trace) = (runs::least_squares(), runs::sgd(0.0)?);
     // With the slope across and the intercept in depth, the view is along the valley.
     let plot = Plot::new("slope β₁", "intercept β₀").surface(|b, a| problem.loss(&[a, b]));
     let path = Mark::steps(trace.weights().outer_iter().map(|w| [w[1], w[0]]));
@@ -30,7 +26,7 @@ pub fn sgd_surface(files: &Files) -> Result<()> {
 }
 
 pub fn sgd_path(files: &Files, mu: f64) -> Result<()> {
-    let (problem, trace) = (runs::least_squares()?, runs::sgd(mu)?);
+    let (problem, trace) = (runs::least_squares(), runs::sgd(mu)?);
     let name = if mu == 0.0 { "plain" } else { "momentum" };
     let path = || Mark::path(&trace).color(Color::RED);
     let weights = || Plot::parameters(&trace, &["intercept β₀", "slope β₁"]);
@@ -55,36 +51,37 @@ pub fn sgd_path(files: &Files, mu: f64) -> Result<()> {
 
 pub fn sgd_loss(files: &Files) -> Result<()> {
     let runs = [("plain", &runs::sgd(0.0)?), ("momentum", &runs::sgd(SGD_MOMENTUM)?)];
-    let least = runs::minimum(&runs::least_squares()?, [0.0, 0.0])?.loss;
+    let least = runs::minimum(&runs::least_squares(), [0.0, 0.0])?.loss;
     let floor = Mark::curve(|_| least).name(format!("minimum, {least:.2}")).weight(0.5).dashed();
     files.save(Figure::new([Plot::losses(&runs).with(floor)]), &runs)
 }
 
 pub fn least_squares_fit(files: &Files) -> Result<()> {
-    let (problem, trace) = (runs::least_squares()?, runs::least_squares_fit()?);
-    let fit = Plot::new("x", "y").x_range(-11.0..6.0).y_range(-10.0..6.0).with_all([
-        Mark::dots(observations(&TEN_POINTS)).name("data"),
-        Mark::model(&trace, |w, x| w[0] + w[1] * x).name("β₀ + β₁x"),
-    ]);
-    let path = plane(&problem).with(Mark::path(&trace).name("descent").color(Color::RED));
+    let (problem, trace) = (runs::least_squares(), runs::least_squares_fit()?);
+    let Data { points, model, .. } = DataSet::TenPoints.data();
+    let fit = Plot::new("x", "y")
+        .x_range(-11.0..6.0)
+        .y_range(-10.0..6.0)
+        .with_all([Mark::dots(points).name("data"), Mark::model(&trace, model).name("β₀ + β₁x")]);
+    let path =
+        plane(&problem).with(Mark::path(&trace).on(&problem).name("descent").color(Color::RED));
     files.save(Figure::new([fit, path]), &[("plain", &trace)])
 }
 
 pub fn logistic_fit(files: &Files) -> Result<()> {
-    let (problem, trace) = (runs::logistic()?, runs::logistic_fit()?);
+    let (problem, trace) = (runs::logistic(), runs::logistic_fit()?);
+    let Data { points, model, .. } = DataSet::HoursOfStudy.data();
     let fit = Plot::new("hours of study x", "chance of passing").x_range(0.0..6.0).with_all([
-        Mark::dots(observations(&HOURS_OF_STUDY)).name("passed (1) or failed (0)"),
-        Mark::model(&trace, |w, x| 1.0 / (1.0 + (-w[0] - w[1] * x).exp())).name("σ(α + βx)"),
+        Mark::dots(points).name("passed (1) or failed (0)"),
+        Mark::model(&trace, model).name("σ(α + βx)"),
     ]);
     let path = Plot::new("α", "β").contours(|a, b| problem.loss(&[a, b]));
-    let path = path.with(Mark::path(&trace).name("descent").color(Color::RED));
+    let path = path.with(Mark::path(&trace).on(&problem).name("descent").color(Color::RED));
     files.save(Figure::new([fit, path]), &[("plain", &trace)])
 }
 
 pub fn batch_variants(files: &Files) -> Result<()> {
-    let data =
-        Generator::new(200, 1).intercept(1.0).weights([2.0]).noise(1.5).seed(1).regression()?;
-    let problem = Linear::least_squares(&data.x, &data.y)?;
+    let problem = DataSet::Generated.objective();
     let variants = [("Batch", 200), ("Mini-batch", 10), ("Stochastic", 1)];
     let traces =
         variants.map(|(name, size)| Ok((name.to_owned(), runs::in_batches(&problem, size)?)));

@@ -31,7 +31,7 @@ pub fn curve(files: &Files) -> Result<()> {
 pub fn path(files: &Files, mu: f64) -> Result<()> {
     let (name, trace) = (format!("μ = {mu}"), runs::quartic(mu)?);
     let color = Color::CYCLE[MOMENTA.partition_point(|&other| other < mu)];
-    let plot = graph().with(Mark::path(&trace).name(&name).color(color));
+    let plot = graph().with(Mark::path(&trace).on(&Quartic).name(&name).color(color));
     files.save(Figure::new([plot]), &[(&name, &trace)])
 }
 

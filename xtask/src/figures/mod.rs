@@ -10,6 +10,7 @@ mod one_variable;
 mod runs;
 #[cfg(test)]
 mod tests;
+mod variations;
 
 use std::{
     borrow::Borrow,
@@ -41,14 +42,26 @@ pub struct Options {
 }
 
 pub fn run(Options { names, out, list }: &Options) -> Result<()> {
-    let wanted = |entry: &&Entry| names.is_empty() || names.iter().any(|name| name == entry.name);
-    let entries: Vec<_> = catalog::entries().filter(wanted).collect();
     if *list {
-        let names: String = entries.iter().flat_map(|entry| [entry.name, "\n"]).collect();
+        let names: String = chosen(names).flat_map(|entry| [entry.name, "\n"]).collect();
         return Ok(io::stdout().write_all(names.as_bytes())?);
     }
-    fs::create_dir_all(out)
-        .with_context(|| format!("cannot make the folder `{}`", out.display()))?;
+    draw(names, out)
+}
+
+fn chosen(names: &[String]) -> impl Iterator<Item = &'static Entry> {
+    catalog::entries()
+        .filter(|entry| names.is_empty() || names.iter().any(|name| name == entry.name))
+}
+
+pub fn make_folder(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).with_context(|| format!("cannot make the folder `{}`", path.display()))
+}
+
+/// Draws the named figures, or all if none is named, and the gallery.
+pub fn draw(names: &[String], out: &Path) -> Result<()> {
+    make_folder(out)?;
+    let entries: Vec<_> = chosen(names).collect();
     let done = AtomicUsize::new(0);
     entries.par_iter().try_for_each(|entry| {
         (entry.draw)(&Files { folder: out, entry }).context(entry.name)?;

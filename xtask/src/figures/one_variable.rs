@@ -48,7 +48,7 @@ fn side_by_side(files: &Files, runs: [(&str, &Trace); 2]) -> Result<()> {
         let title = format!("{name}: at {:.4} after {last} steps", trace.weights()[[last, 0]]);
         let plot = Plot::new("x", "x² + 5 sin x").title(title.replace('-', "−")).x_range(-6.0..6.0);
         plot.with(Mark::curve(Sine::value))
-            .with(Mark::path(trace).name("descent").color(color).weight(weight))
+            .with(Mark::path(trace).on(&Sine).name("descent").color(color).weight(weight))
     });
     files.save(Figure::new(plots), &runs)
 }

@@ -1,19 +1,12 @@
 //! The lectures' problems and the runs on them. The figures draw these and the tests check them.
 
-use std::sync::LazyLock;
-
 use anyhow::Result;
 use gd_core::{
     Descent, InOrder, Lbfgs, Momentum, Objective, Outcome, Plain, Trace,
     ndarray::{Array1, Array2},
 };
-use gd_data::lecture;
+use gd_explore::DataSet;
 use gd_problems::{Linear, Quadratic, Quartic, Sine};
-
-pub type Data = (Array2<f64>, Array1<f64>);
-
-pub static TEN_POINTS: LazyLock<Data> = LazyLock::new(lecture::ten_points);
-pub static HOURS_OF_STUDY: LazyLock<Data> = LazyLock::new(lecture::hours_of_study);
 
 pub const VALLEY_MOMENTUM: f64 = 0.4;
 pub const SGD_MOMENTUM: f64 = 0.8;
@@ -75,26 +68,26 @@ pub fn quartic_minima() -> Result<[Outcome; 2]> {
     Ok([minimum(&Quartic, [-1.5])?, minimum(&Quartic, [2.0])?])
 }
 
-pub fn least_squares() -> Result<Linear<'static>> {
-    Ok(Linear::least_squares(&TEN_POINTS.0, &TEN_POINTS.1)?.summed())
+pub fn least_squares() -> Linear<'static> {
+    DataSet::TenPoints.objective()
 }
 
 pub fn sgd(mu: f64) -> Result<Trace> {
     // A row's gradient is 2·x(x·β − y), so this rate gives steps of 0.002·x(x·β − y).
-    let problem = least_squares()?;
+    let problem = least_squares();
     Ok(descent(&problem, 0.001, mu).batches(InOrder(1)).steps(4000).minimize(LINE_START)?.trace)
 }
 
 pub fn least_squares_fit() -> Result<Trace> {
-    Ok(descent(&least_squares()?, 0.001, 0.0).steps(1000).minimize(LINE_START)?.trace)
+    Ok(descent(&least_squares(), 0.001, 0.0).steps(1000).minimize(LINE_START)?.trace)
 }
 
-pub fn logistic() -> Result<Linear<'static>> {
-    Ok(Linear::logistic(&HOURS_OF_STUDY.0, &HOURS_OF_STUDY.1)?.summed())
+pub fn logistic() -> Linear<'static> {
+    DataSet::HoursOfStudy.objective()
 }
 
 pub fn logistic_fit() -> Result<Trace> {
-    Ok(descent(&logistic()?, 0.01, 0.0).steps(1000).minimize([1.0, 1.0])?.trace)
+    Ok(descent(&logistic(), 0.01, 0.0).steps(1000).minimize([1.0, 1.0])?.trace)
 }
 
 pub fn in_batches(problem: &Linear, size: usize) -> Result<Trace> {

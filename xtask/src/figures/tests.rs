@@ -109,7 +109,7 @@ fn the_sweep_finds_the_global_minimum_from_70_to_93_percent() {
 
 #[test]
 fn the_ten_points_have_their_known_fit() {
-    let problem = runs::least_squares().unwrap();
+    let problem = runs::least_squares();
     let best = runs::minimum(&problem, [0.0, 0.0]).unwrap();
     assert_prints([problem.loss(&[-8.0, -3.2]), best.loss], "2550.717684 12.866376");
     assert_prints(best.point, "0.91785599 0.48370596");
@@ -118,7 +118,7 @@ fn the_ten_points_have_their_known_fit() {
 
 #[test]
 fn stochastic_descent_arrives_sooner_with_momentum_but_ends_higher() {
-    let least = runs::minimum(&runs::least_squares().unwrap(), [0.0, 0.0]).unwrap().loss;
+    let least = runs::minimum(&runs::least_squares(), [0.0, 0.0]).unwrap().loss;
     let expected =
         [(0.0, "0.81078789 0.48454858", 3066), (SGD_MOMENTUM, "0.87705551 0.51112513", 646)];
     let [plain, momentum] = expected.map(|(mu, weights, near_from)| {

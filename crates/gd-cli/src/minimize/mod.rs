@@ -8,7 +8,7 @@ mod tuning;
 use crate::output::Report;
 use anyhow::ensure;
 use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
-use gd_core::{AnyMethod, Method, Momentum, Nesterov, Objective, Schedule, Stride};
+use gd_core::{AnyMethod, Method, Momentum, Nesterov, Schedule, Stride};
 use gd_formula::Formula;
 use gd_plot::{Figure, Format};
 use solve::{Plan, Status, Task};
@@ -116,7 +116,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
         let runs: Vec<_> =
             solutions.iter().map(|solution| solution.plan.method.name()).zip(&traces).collect();
         if let Some(path) = plot {
-            let figure = Figure::descent(|point| formula.loss(point), formula.variables(), &runs)?;
+            let figure = Figure::descent(&formula, formula.variables(), &runs)?;
             figure.title(report::title(&arguments.formula)).save(path)?;
         }
         if let Some(path) = trace {

@@ -1,4 +1,4 @@
-//! Filled contours and the key to their levels.
+//! Filled contours, heat maps, and the key to their colours.
 
 use contour::ContourBuilder;
 use plotters::{prelude::DrawingBackend, style::text_anchor::HPos};
@@ -10,7 +10,13 @@ const BANDS: usize = 14;
 /// The room that the key needs to the right of the frame.
 pub const KEY_WIDTH: f64 = 84.0;
 
-pub fn draw<B: DrawingBackend>(pen: &Pen<B>, f: &Field, [x, y]: &[Axis; 2], frame: Rect) {
+/// Draws the contours, and returns their key.
+pub fn draw<B: DrawingBackend>(
+    pen: &Pen<B>,
+    f: &Field,
+    [x, y]: &[Axis; 2],
+    frame: Rect,
+) -> Vec<(Color, String)> {
     // The grid overhangs the frame by two cells, because `contour` closes its rings along the border.
     let cells = [frame.width(), frame.height()].map(|side| (side / 4.0).clamp(8.0, 240.0).floor());
     let [columns, rows] = cells.map(|cells| cells as usize + 5);
@@ -58,16 +64,35 @@ pub fn draw<B: DrawingBackend>(pen: &Pen<B>, f: &Field, [x, y]: &[Axis; 2], fram
         pen.fill(joined.flatten(), Color::WHITE);
     }
 
-    let height = frame.height() / (levels.len() + 1) as f64;
-    let (left, every) = (frame.right + 10.0, (34.0 / height).ceil() as usize);
-    for band in 0..=levels.len() {
-        let bottom = frame.bottom - band as f64 * height;
-        pen.fill(Rect { left, top: frame.top, right: left + 12.0, bottom }.corners(), shade(band));
+    let labels = labels(&levels).into_iter().chain([String::new()]);
+    labels.enumerate().map(|(band, label)| (shade(band), label)).collect()
+}
+
+/// A heat map. Each tile reaches under those that follow it, which leaves no seams.
+pub fn draw_tiles<B: DrawingBackend>(pen: &Pen<B>, rows: &[Vec<Color>], frame: Rect) {
+    for (j, row) in rows.iter().enumerate() {
+        let mut i = 0;
+        for run in row.chunk_by(|a, b| a == b) {
+            let at = |i, j| frame.clamp(frame.at([i / row.len() as f64, j / rows.len() as f64]));
+            let [left, bottom] = at(i as f64, j as f64);
+            let [right, top] = at((i + run.len()) as f64 + 0.5, j as f64 + 1.5);
+            pen.fill(Rect { left, top, right, bottom }.corners(), run[0]);
+            i += run.len();
+        }
     }
-    for (band, (_, label)) in levels.iter().zip(labels(&levels)).enumerate().step_by(every) {
-        let at = [left + 18.0, frame.bottom - (band + 1) as f64 * height];
-        let font = Font { size: 15.0, ..Font::SMALL };
-        pen.text(&label, at, HPos::Left, font, Color::LABEL, KEY_WIDTH - 16.0);
+}
+
+/// A bar of colours beside the frame, each with the label of its upper end.
+pub fn draw_key<B: DrawingBackend>(pen: &Pen<B>, key: &[(Color, String)], frame: Rect) {
+    let height = frame.height() / key.len() as f64;
+    let (left, every) = (frame.right + 10.0, (24.0 / height).ceil() as usize);
+    for (band, (color, label)) in key.iter().enumerate() {
+        let bottom = frame.bottom - band as f64 * height;
+        pen.fill(Rect { left, top: frame.top, right: left + 12.0, bottom }.corners(), *color);
+        if band % every == 0 {
+            let (at, font) = ([left + 18.0, bottom - height], Font { size: 15.0, ..Font::SMALL });
+            pen.text(label, at, HPos::Left, font, Color::LABEL, KEY_WIDTH - 16.0);
+        }
     }
 }
 

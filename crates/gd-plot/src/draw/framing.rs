@@ -2,18 +2,25 @@
 
 use super::{axis::Axis, geometry::distance};
 use crate::{
-    Mark, Plot, Point,
+    Mark, Plot, Point, Scale,
     mark::Kind,
     number,
     plot::{AxisSpec, Ground},
 };
 
+/// Ranges that were set get equal scales if the longer is at most this many times the shorter.
+const ALIKE: f64 = 4.0;
+/// Two variables have different units if the loss changes this many times more along one of them.
+/// A valley with a smaller ratio is drawn as narrow as it is.
+const UNLIKE: f64 = 1e4;
+/// The share of the paths' extent that is shown on each side of them.
+const SURROUNDINGS: f64 = 0.25;
+
 /// The x and y axes of a plot, as yet without ticks.
 pub fn axes(plot: &Plot) -> [Axis; 2] {
-    let some_run_settled = plot.marks.iter().any(|mark| mark.history.is_some() && !blew_up(mark));
-    let framed: Vec<_> = plot.marks.iter().map(|mark| framed(mark, some_run_settled)).collect();
+    let own = if plot.held.is_empty() { held(&plot.marks) } else { Vec::new() };
     let extent = |spec: &AxisSpec, i: usize| {
-        number::extent(framed.iter().copied().flatten().map(|point| spec.scale.apply(point[i])))
+        number::extent(plot.held.iter().chain(&own).map(|point| spec.scale.apply(point[i])))
     };
     let axis = |spec: &AxisSpec, extent, padding| match &spec.range {
         Some(range) => {
@@ -31,18 +38,57 @@ pub fn axes(plot: &Plot) -> [Axis; 2] {
             }
             _ => own,
         };
-        return [axis(&plot.x, widen(x, y), 0.25), axis(&plot.y, widen(y, x), 0.25)];
+        return [
+            axis(&plot.x, widen(x, y), SURROUNDINGS),
+            axis(&plot.y, widen(y, x), SURROUNDINGS),
+        ];
     }
     let has = |kind: fn(&Kind) -> bool| plot.marks.iter().any(|mark| kind(&mark.kind));
     let padding = match (has(|k| matches!(k, Kind::Path)), has(|k| matches!(k, Kind::Note(..)))) {
-        (true, _) if has(|k| matches!(k, Kind::Curve(_))) => 0.3,
+        (true, _) if has(|k| matches!(k, Kind::Curve(_))) => SURROUNDINGS,
         (_, true) => 0.1,
         _ => 0.03,
     };
     let x = axis(&plot.x, x, padding);
-    let curves = plot.marks.iter().filter_map(|mark| curve_extent(mark, &x, &plot.y));
+    // What is held in place of the marks is all that a fitted curve may claim.
+    let curves = plot.marks.iter().filter(|mark| plot.held.is_empty() || mark.history.is_none());
+    let curves = curves.filter_map(|mark| curve_extent(mark, &x, &plot.y));
     let y = number::extent(curves.chain(y).flat_map(<[f64; 2]>::from));
     [x, axis(&plot.y, y, 0.06)]
+}
+
+/// Whether a unit is to be equally long on both axes, so that a round bowl looks round.
+pub fn has_equal_scales(plot: &Plot, [x, y]: &[Axis; 2]) -> bool {
+    let (Ground::Contours(f) | Ground::Surface(f)) = &plot.ground else { return plot.equal_scales };
+    let linear = [&plot.x, &plot.y].iter().all(|spec| spec.scale == Scale::Linear);
+    let side = x.span().max(y.span());
+    let is_open = if x.span() < y.span() { &plot.x } else { &plot.y }.range.is_none();
+    // How much the loss changes along the middle of each side of a square frame.
+    let change = |along: &dyn Fn(f64) -> f64| {
+        let heights = (-8..=8).map(|i| along(f64::from(i) / 16.0 * side));
+        number::extent(heights).map_or(0.0, |(low, high)| high - low)
+    };
+    let has_one_unit = || {
+        let (a, b) = (x.value(0.5), y.value(0.5));
+        let (across, up) = (change(&|dx| f(a + dx, b)), change(&|dy| f(a, b + dy)));
+        across.max(up) <= UNLIKE * across.min(up)
+    };
+    let are_alike = side <= ALIKE * x.span().min(y.span());
+    plot.equal_scales || (linear && (are_alike || (is_open && has_one_unit())))
+}
+
+/// The extremes that a frame should hold: the least x and y, the least that a log scale can show, and
+/// the greatest.
+pub fn held(marks: &[Mark]) -> Vec<Point> {
+    let some_run_settled = marks.iter().any(|mark| mark.history.is_some() && !blew_up(mark));
+    let (mut least, mut least_positive, mut most) = ([f64::NAN; 2], [f64::NAN; 2], [f64::NAN; 2]);
+    for point in marks.iter().flat_map(|mark| framed(mark, some_run_settled)) {
+        for (i, &value) in point.iter().enumerate().filter(|(_, value)| value.is_finite()) {
+            (least[i], most[i]) = (least[i].min(value), most[i].max(value));
+            least_positive[i] = least_positive[i].min(if value > 0.0 { value } else { f64::NAN });
+        }
+    }
+    vec![least, least_positive, most]
 }
 
 /// The points of a mark that the frame should hold.

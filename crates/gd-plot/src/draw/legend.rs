@@ -6,12 +6,14 @@ use super::pen::Pen;
 use crate::{Color, Mark, Plot, Point, Scale, font::Font, mark::Kind, number};
 
 const ROW: f64 = 26.0;
-const MOST_ROWS: usize = 6;
+const MOST_ROWS: usize = 13;
 /// The width of an entry's sample, with the space after it.
 const SAMPLE: f64 = 34.0;
 const GAP: f64 = 20.0;
 /// The widths of the step, the loss and the gradient in an animation.
-const COLUMNS: [f64; 3] = [98.0, 150.0, 180.0];
+const COLUMNS: [f64; 3] = [98.0, 150.0, 290.0];
+/// The radius of the dot that stands for a run.
+pub const HEAD: f64 = 9.5;
 
 /// A symbol that means the same in every plot.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,6 +21,7 @@ pub enum Sign {
     Start,
     Previous,
     Current,
+    Minimum,
     /// A value of zero or less on a log axis.
     TooLow,
     NotFinite,
@@ -42,7 +45,12 @@ impl Sign {
         match self {
             Self::Start => ringed(color, 7.0, Color::WHITE),
             Self::Previous => ringed(color, 7.0, color.mix(Color::WHITE, 0.55)),
-            Self::Current => ringed(Color::WHITE, 9.5, color),
+            Self::Current => ringed(Color::WHITE, HEAD, color),
+            Self::Minimum => {
+                // The arms are long enough to show around a run that has arrived.
+                pen.line(&[[x - 13.0, y], [x + 13.0, y]], color, 1.6, false);
+                pen.line(&[[x, y - 13.0], [x, y + 13.0]], color, 1.6, false);
+            }
             Self::TooLow => pen.fill([[x - 7.0, y - 6.0], [x + 7.0, y - 6.0], [x, y + 6.0]], color),
             Self::NotFinite => {
                 for dy in [-5.0, 5.0] {
@@ -76,7 +84,8 @@ pub struct Legend<'p> {
 impl<'p> Legend<'p> {
     /// Flows the entries of a plot into rows of this width.
     pub fn new(plot: &'p Plot<'p>, width: f64, animated: bool) -> Self {
-        let named = plot.marks.iter().filter_map(|m| Some((Sample::Mark(m), m.name.as_deref()?)));
+        let named = plot.marks.iter().filter(|mark| !matches!(mark.kind, Kind::Minima));
+        let named = named.filter_map(|m| Some((Sample::Mark(m), m.name.as_deref()?)));
         let prints =
             |mark: &Mark| animated && mark.history.is_some_and(|h| h.gradient_norms.is_some());
         let names = plot.marks.iter().filter(|mark| prints(mark)).filter_map(|m| m.name.as_deref());
@@ -100,7 +109,7 @@ impl<'p> Legend<'p> {
                 }
                 // The signs of a path stay together.
                 Sample::Sign(Sign::Start) => {
-                    (reserve(length, if animated { 330.0 } else { 170.0 }), None)
+                    (reserve(length, if animated { 460.0 } else { 300.0 }), None)
                 }
                 _ => (reserve(length, length), None),
             };
@@ -113,7 +122,7 @@ impl<'p> Legend<'p> {
         for Entry { sample, text, offset, .. } in &self.entries {
             let (x, y) = (left + offset[0], top + offset[1]);
             match sample {
-                Sample::Sign(sign) => sign.draw(pen, [x + 18.0, y], Color::LABEL),
+                Sample::Sign(sign) => sign.draw(pen, [x + 16.0, y], Color::LABEL),
                 Sample::Mark(mark @ Mark { kind: Kind::Dots | Kind::Polygon, .. }) => {
                     pen.dot([x + 18.0, y], mark.ink(), 6.0);
                 }
@@ -145,10 +154,15 @@ impl<'p> Legend<'p> {
                 continue;
             };
             let i = mark.index_at(step);
+            let signed = |value| number::signed(value, 3);
             let texts = [
                 format!("step {}", run.steps[i]),
                 format!("loss {}", number::short(run.losses[i], 4)),
-                format!("|gradient| {}", number::short(norms[i], 3)),
+                match mark.gradient(i).as_deref() {
+                    Some(&[slope]) => format!("derivative {}", signed(slope)),
+                    Some(&[x, y]) => format!("gradient ({}, {})", signed(x), signed(y)),
+                    _ => format!("|gradient| {}", number::short(norms[i], 3)),
+                },
             ];
             for (text, column) in texts.iter().zip(COLUMNS.map(|column| column * squeeze)) {
                 pen.text(text, [left + x, top + y], HPos::Left, font, Color::LABEL, column - 8.0);
@@ -161,6 +175,8 @@ impl<'p> Legend<'p> {
 /// The signs that a plot uses, with their meanings.
 fn signs<'p>(plot: &Plot, animated: bool) -> impl Iterator<Item = (Sample<'p>, &'p str)> {
     let path = plot.marks.iter().any(|mark| matches!(mark.kind, Kind::Path) && mark.name.is_some());
+    let minima = plot.marks.iter().find(|mark| matches!(mark.kind, Kind::Minima));
+    let has_minima = minima.is_some_and(|mark| !mark.points.is_empty());
     let lines = plot.marks.iter().filter(|mark| matches!(mark.kind, Kind::Line));
     let uses = |sign| {
         let mut points = lines.clone().flat_map(|mark| &mark.points);
@@ -170,6 +186,7 @@ fn signs<'p>(plot: &Plot, animated: bool) -> impl Iterator<Item = (Sample<'p>, &
         (path, Sign::Start, "start"),
         (path && animated, Sign::Previous, "previous"),
         (path, Sign::Current, if animated { "current" } else { "end" }),
+        (path && has_minima, Sign::Minimum, "minimum"),
         (uses(Sign::TooLow), Sign::TooLow, "0 or less, below any log scale"),
         (uses(Sign::NotFinite), Sign::NotFinite, "not finite"),
     ];

@@ -1,18 +1,22 @@
 //! Drawing marks. What moves is split into a trail, which stays, and a head, which is drawn anew in each frame.
 
-use std::ops::Range;
+use std::{f64::consts::TAU, ops::Range};
 
 use plotters::{prelude::DrawingBackend, style::text_anchor::HPos};
 
 use super::{
-    geometry::{Rect, is_finite, thin},
-    legend::Sign,
+    geometry::{Rect, distance, is_finite, thin},
+    legend::{HEAD, Sign},
     panel::View,
     pen::Pen,
 };
 use crate::{Color, Mark, Point, Side, font::Font, mark::Kind};
 
 const LINE: f64 = 3.0;
+const PATH: f64 = 2.4;
+const ARROWHEAD: f64 = 17.0;
+/// Half the length of a tangent that has none of its own.
+const TANGENT: f64 = 60.0;
 
 /// A mark with its points on the page.
 pub struct Placed<'p> {
@@ -20,13 +24,21 @@ pub struct Placed<'p> {
     points: Vec<Point>,
     /// The indices of the points that a line goes through.
     kept: Vec<usize>,
+    /// The width of its line.
+    pub width: f64,
 }
 
 impl<'p> Placed<'p> {
     pub fn new(mark: &'p Mark<'p>, view: &View) -> Self {
         let points: Vec<_> = mark.points.iter().map(|&point| (view.project)(point)).collect();
         let kept = if let Kind::Dots = mark.kind { Vec::new() } else { thin(&points, view.frame) };
-        Self { mark, points, kept }
+        let width = mark.weight * if let Kind::Path = mark.kind { PATH } else { LINE };
+        Self { mark, points, kept, width }
+    }
+
+    /// The points that the whole line goes through.
+    pub fn line(&self) -> Vec<Point> {
+        self.kept.iter().map(|&i| self.points[i]).collect()
     }
 
     /// Draws a mark that does not move.
@@ -34,19 +46,31 @@ impl<'p> Placed<'p> {
         let (mark, frame) = (self.mark, view.frame);
         match &mark.kind {
             Kind::Line | Kind::Path => self.draw_trail(pen, view, 0..self.points.len()),
-            Kind::Curve(_) => self.draw_head(pen, view, 0, false),
+            Kind::Curve(_) => self.draw_wake(pen, view, 0, false),
             Kind::Dots => self.draw_dots(pen, frame),
             Kind::Polygon => {
                 let corners = self.kept.iter().map(|&i| self.points[i]).filter(|&p| is_finite(p));
                 pen.fill(corners.map(|corner| frame.clamp(corner)), mark.ink());
             }
+            Kind::Minima => {
+                (0..self.points.len()).for_each(|i| self.sign(pen, frame, Sign::Minimum, i))
+            }
+            Kind::Arrow => self.draw_arrow(pen, frame),
+            Kind::Slope(slope) => {
+                let ([x, y], dx) = (mark.points[0], view.axes[0].span());
+                let (at, ahead) = (self.points[0], (view.project)([x + dx, y + slope * dx]));
+                let along = direction(at, ahead);
+                let ends =
+                    [-TANGENT, TANGENT].map(|reach| [0, 1].map(|i| at[i] + reach * along[i]));
+                self.stroke(pen, frame, &ends);
+            }
             Kind::Tangent => {
-                self.stroke(pen, frame, &self.points, LINE);
+                self.stroke(pen, frame, &self.points);
                 self.sign(pen, frame, Sign::Current, 1);
             }
             Kind::Vertical => {
                 let x = self.points[0][0];
-                self.stroke(pen, frame, &[[x, frame.top], [x, frame.bottom]], LINE);
+                self.stroke(pen, frame, &[[x, frame.top], [x, frame.bottom]]);
             }
             Kind::Note(text, side) if frame.contains(self.points[0]) => {
                 let half = Font::LABEL.width(text).min(frame.width()) / 2.0;
@@ -73,16 +97,15 @@ impl<'p> Placed<'p> {
             return;
         }
         let line: Vec<_> = kept.iter().map(|&i| self.points[i]).collect();
+        self.stroke(pen, view.frame, &line);
         if let Kind::Path = self.mark.kind {
-            self.stroke(pen, view.frame, &line, 2.4);
             if self.points.len() <= 250 {
                 for &at in line.iter().filter(|&&at| view.frame.contains(at)) {
-                    pen.dot(at, self.mark.ink(), 4.0 * self.mark.weight.sqrt());
+                    pen.dot(at, self.mark.ink(), 4.0 * (self.width / PATH).sqrt());
                 }
             }
             return;
         }
-        self.stroke(pen, view.frame, &line, LINE);
         let mut taken = f64::NEG_INFINITY;
         for &i in kept {
             let Some(sign) = Sign::in_place_of(self.mark.points[i][1], view.y_scale) else {
@@ -98,29 +121,55 @@ impl<'p> Placed<'p> {
         }
     }
 
-    /// Draws what stands for the point with this index: the end of a line, or a fitted curve.
-    pub fn draw_head<B: DrawingBackend>(
+    /// Draws what goes with the point of this index but for its head: the start and the previous
+    /// point of a path, or a fitted curve.
+    pub fn draw_wake<B: DrawingBackend>(
         &self,
         pen: &Pen<B>,
         view: &View,
         index: usize,
-        animated: bool,
+        under_way: bool,
     ) {
         if let Kind::Curve(f) = &self.mark.kind {
-            let xs = (0..=600).map(|i| view.x.value(f64::from(i) / 600.0));
+            let xs = (0..=600).map(|i| view.axes[0].value(f64::from(i) / 600.0));
             let graph: Vec<_> = xs.map(|x| (view.project)([x, f(index, x)])).collect();
-            return self.stroke(pen, view.frame, &graph, LINE);
+            return self.stroke(pen, view.frame, &graph);
         }
         let is_path = matches!(self.mark.kind, Kind::Path);
         if is_path {
             self.sign(pen, view.frame, Sign::Start, 0);
         }
-        if is_path && animated && index > 0 {
+        if is_path && under_way && index > 0 {
             self.sign(pen, view.frame, Sign::Previous, index - 1);
         }
-        if is_path || animated {
-            self.sign(pen, view.frame, Sign::Current, index);
+    }
+
+    /// The place and colour of the dot that stands for a step, if the mark has one.
+    pub fn head(&self, step: u64, under_way: bool) -> Option<(Point, Color)> {
+        let at = *self.points.get(self.mark.index_at(step))?;
+        (under_way || matches!(self.mark.kind, Kind::Path)).then_some((at, self.mark.ink()))
+    }
+
+    /// A white rim sets the arrow off from the path that it lies on.
+    fn draw_arrow<B: DrawingBackend>(&self, pen: &Pen<B>, frame: Rect) {
+        let Some(&[from, tip]) =
+            frame.clip(&self.points).first().and_then(|ends| ends.first_chunk())
+        else {
+            return;
+        };
+        let (length, [dx, dy]) = ((tip[0] - from[0]).hypot(tip[1] - from[1]), direction(from, tip));
+        if length < 1.0 {
+            return;
         }
+        let head = ARROWHEAD.min(0.6 * length);
+        let behind =
+            |back, aside| [tip[0] - back * dx - aside * dy, tip[1] - back * dy + aside * dx];
+        let point = [tip, behind(head, 0.42 * head), behind(head, -0.42 * head), tip];
+        let shaft = [from, behind(head, 0.0)];
+        pen.line(&shaft, Color::WHITE, self.width + 3.0, false);
+        pen.line(&point, Color::WHITE, 3.0, false);
+        pen.line(&shaft, self.mark.ink(), self.width, false);
+        pen.fill(point, self.mark.ink());
     }
 
     fn sign<B: DrawingBackend>(&self, pen: &Pen<B>, frame: Rect, sign: Sign, index: usize) {
@@ -129,9 +178,9 @@ impl<'p> Placed<'p> {
         }
     }
 
-    fn stroke<B: DrawingBackend>(&self, pen: &Pen<B>, frame: Rect, line: &[Point], width: f64) {
+    fn stroke<B: DrawingBackend>(&self, pen: &Pen<B>, frame: Rect, line: &[Point]) {
         for piece in frame.clip(line) {
-            pen.line(&piece, self.mark.ink(), width * self.mark.weight, self.mark.dashed);
+            pen.line(&piece, self.mark.ink(), self.width, self.mark.dashed);
         }
     }
 
@@ -146,6 +195,35 @@ impl<'p> Placed<'p> {
             pen.dot(at, self.mark.ink(), radius);
         }
     }
+}
+
+/// Draws a dot for each run. Runs that stand at the same place share one, like slices of a cake.
+pub fn draw_heads<B: DrawingBackend>(pen: &Pen<B>, mut heads: Vec<(Point, Color)>) {
+    const CORNERS: u32 = 16;
+    while let Some(&(at, color)) = heads.first() {
+        let together = heads.extract_if(.., |(other, _)| distance(at, *other) < HEAD / 2.0);
+        let colors: Vec<_> = together.map(|(_, color)| color).collect();
+        if colors.len() == 1 {
+            Sign::Current.draw(pen, at, color);
+            continue;
+        }
+        pen.dot(at, Color::WHITE, HEAD + 2.0);
+        for (i, &color) in colors.iter().enumerate() {
+            let rim = (0..=CORNERS).map(|corner| {
+                let turns =
+                    (i as f64 + f64::from(corner) / f64::from(CORNERS)) / colors.len() as f64;
+                let (sin, cos) = (TAU * turns).sin_cos();
+                [at[0] + HEAD * sin, at[1] - HEAD * cos]
+            });
+            pen.fill(rim.chain([at]), color);
+        }
+    }
+}
+
+/// The vector of length 1 from one point towards another.
+fn direction(from: Point, to: Point) -> Point {
+    let (dx, dy) = (to[0] - from[0], to[1] - from[1]);
+    [dx, dy].map(|part| part / dx.hypot(dy))
 }
 
 /// Counts points in small cells and paints runs of cells, in a darker layer for each higher count.

@@ -1,6 +1,6 @@
 //! From a figure to strokes on a plotters backend.
 //!
-//! Lengths here are points of a page that is 720 high or 960 wide, whatever its size in pixels.
+//! Lengths here are points of a page that by default is 720 high or 960 wide, whatever its size in pixels.
 
 mod axis;
 mod contours;
@@ -8,17 +8,19 @@ mod framing;
 mod geometry;
 mod legend;
 mod marks;
+mod overlap;
 mod panel;
 mod pen;
 mod surface;
 
 use plotters::{prelude::DrawingBackend, style::text_anchor::HPos};
 
-use self::{geometry::Rect, legend::Legend};
 pub use self::{
+    framing::held,
     panel::Panel,
     pen::{IN_MEMORY, Pen},
 };
+use self::{geometry::Rect, legend::Legend};
 use crate::{Color, Figure, font::Font};
 
 const MARGIN: f64 = 24.0;
@@ -28,7 +30,8 @@ const GUTTER: f64 = 32.0;
 pub fn page_size(figure: &Figure) -> (u32, u32) {
     let (width, height) = (f64::from(figure.size.0), f64::from(figure.size.1));
     let least_height = 720.0 + 240.0 * (figure.rows.len() - 1) as f64;
-    let scale = (960.0 / width).max(least_height / height);
+    let fitting = (960.0 / width).max(least_height / height);
+    let scale = figure.lettering.map_or(fitting, |pixels| Font::SMALL.size / pixels);
     (pen::fine(width * scale) as u32, pen::fine(height * scale) as u32)
 }
 
@@ -38,7 +41,11 @@ pub fn background<'p, B: DrawingBackend>(
     figure: &'p Figure<'p>,
     animated: bool,
 ) -> Vec<Panel<'p>> {
-    let mut page = pen.page().inset(MARGIN, 18.0, MARGIN, 14.0);
+    // A figure with lettering of its own is set into a page, which has its own margins.
+    let mut page = match figure.lettering {
+        Some(_) => pen.page().inset(4.0, 0.0, 12.0, 4.0),
+        None => pen.page().inset(MARGIN, 18.0, MARGIN, 14.0),
+    };
     if !figure.title.is_empty() {
         pen.text(
             &figure.title,
@@ -70,11 +77,16 @@ pub fn background<'p, B: DrawingBackend>(
     panels
 }
 
-/// Draws a figure with every path whole.
+/// Draws what moves, as it stands at a step or else at the end.
+pub fn foreground<B: DrawingBackend>(pen: &Pen<B>, panels: &[Panel], step: Option<u64>) {
+    for panel in panels {
+        panel.draw_trails(pen, None, step.unwrap_or(u64::MAX));
+        panel.draw_heads(pen, step.unwrap_or(u64::MAX), step.is_some());
+    }
+}
+
+/// Draws a figure that does not move.
 pub fn still(backend: impl DrawingBackend, figure: &Figure) {
     let pen = Pen::new(backend);
-    for panel in background(&pen, figure, false) {
-        panel.draw_trails(&pen, None, u64::MAX);
-        panel.draw_heads(&pen, u64::MAX, false);
-    }
+    foreground(&pen, &background(&pen, figure, false), figure.step);
 }

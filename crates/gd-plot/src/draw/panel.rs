@@ -10,13 +10,16 @@ use super::{
     contours, framing,
     geometry::Rect,
     legend::Legend,
-    marks::Placed,
+    marks::{self, Placed},
+    overlap,
     pen::{IN_MEMORY, Pen, fine, lettering, stroke},
     surface,
 };
-use crate::{Color, Plot, Point, Scale, font::Font, mark::Kind, plot::Ground};
+use crate::{Color, Frame, Plot, Point, Scale, font::Font, mark::Kind, plot::Ground};
 
 const HEADING: f64 = 34.0;
+/// In a narrower cell, as on a phone, the contours need the room more than their key does.
+const ROOM_FOR_KEY: f64 = 500.0;
 
 /// From a point of the data to a point of the page.
 pub type Projection<'p> = Box<dyn Fn(Point) -> Point + 'p>;
@@ -24,7 +27,7 @@ pub type Projection<'p> = Box<dyn Fn(Point) -> Point + 'p>;
 /// What marks need to know of their panel.
 pub struct View<'p> {
     pub frame: Rect,
-    pub x: Axis,
+    pub axes: [Axis; 2],
     pub y_scale: Scale,
     pub project: Projection<'p>,
 }
@@ -33,6 +36,9 @@ pub struct View<'p> {
 pub struct Panel<'p> {
     view: View<'p>,
     moving: Vec<Placed<'p>>,
+    /// Arrows and tangents, which lie on the trails.
+    above: Vec<Placed<'p>>,
+    pub has_nested_trails: bool,
     legend: Legend<'p>,
     legend_corner: Point,
 }
@@ -63,14 +69,26 @@ impl<'p> Panel<'p> {
         legend.draw(pen, legend_corner);
 
         let view = draw_ground(pen, plot, cell.inset(0.0, header + 15.0, 0.0, 0.0));
-        let mut moving = Vec::new();
+        let (mut moving, mut above) = (Vec::new(), Vec::new());
         for placed in plot.marks.iter().map(|mark| Placed::new(mark, &view)) {
-            match placed.mark.last_step() {
-                Some(_) => moving.push(placed),
-                None => placed.draw(pen, &view),
+            match (placed.mark.last_step(), &placed.mark.kind) {
+                (Some(_), _) => moving.push(placed),
+                (None, Kind::Arrow | Kind::Slope(_)) => above.push(placed),
+                (None, _) if pen.is_dry => {}
+                (None, _) => placed.draw(pen, &view),
             }
         }
-        Self { view, moving, legend, legend_corner }
+        let has_nested_trails = overlap::untangle(&mut moving, view.frame);
+        Self { view, moving, above, has_nested_trails, legend, legend_corner }
+    }
+
+    pub fn frame(&self, page: Rect) -> Frame {
+        let ends = [0.0, 1.0];
+        let corners = ends.map(|end| self.view.frame.at([end; 2]));
+        Frame {
+            corners: corners.map(|[x, y]| [x / page.width(), y / page.height()]),
+            values: ends.map(|end| self.view.axes.each_ref().map(|axis| axis.value(end))),
+        }
     }
 
     /// Extends the trails, drawn so far up to the step `from`, to the step `to`.
@@ -81,72 +99,112 @@ impl<'p> Panel<'p> {
         }
     }
 
-    pub fn draw_heads<B: DrawingBackend>(&self, pen: &Pen<B>, step: u64, animated: bool) {
+    pub fn draw_heads<B: DrawingBackend>(&self, pen: &Pen<B>, step: u64, under_way: bool) {
         for placed in &self.moving {
-            placed.draw_head(pen, &self.view, placed.mark.index_at(step), animated);
+            placed.draw_wake(pen, &self.view, placed.mark.index_at(step), under_way);
         }
+        self.above.iter().for_each(|placed| placed.draw(pen, &self.view));
+        let heads = self.moving.iter().filter_map(|placed| placed.head(step, under_way));
+        marks::draw_heads(pen, heads.filter(|(at, _)| self.view.frame.contains(*at)).collect());
+    }
+
+    pub fn draw_states<B: DrawingBackend>(&self, pen: &Pen<B>, step: u64) {
         self.legend.draw_states(pen, self.legend_corner, step);
     }
 }
 
-fn draw_ground<'p, B: DrawingBackend>(pen: &Pen<B>, plot: &'p Plot<'p>, cell: Rect) -> View<'p> {
+fn draw_ground<'p, B: DrawingBackend>(
+    pen: &Pen<B>,
+    plot: &'p Plot<'p>,
+    mut cell: Rect,
+) -> View<'p> {
     let (mut axes, y_scale) = (framing::axes(plot), plot.y.scale);
+    let equal = framing::has_equal_scales(plot, &axes);
     let frame = match &plot.ground {
         Ground::Surface(f) => {
-            let x = axes[0].clone();
-            return View {
-                frame: cell,
-                x,
-                y_scale,
-                project: surface::draw(pen, plot, f, axes, cell),
-            };
+            let square = Rect { left: 0.0, top: 0.0, right: 1.0, bottom: 1.0 };
+            let axes = if equal { equalised(plot, &axes, square) } else { axes };
+            let project = surface::draw(pen, plot, f, axes.clone(), equal, cell);
+            return View { frame: cell, axes, y_scale, project };
         }
         Ground::Blank => {
-            axes = equalised(plot, &axes, cell);
+            axes = if equal { equalised(plot, &axes, cell) } else { axes };
             cell
         }
-        Ground::Grid | Ground::Contours(_) => {
-            let frame = fit_frame(plot, &mut axes, cell);
-            if let Ground::Contours(f) = &plot.ground {
-                contours::draw(pen, f, &axes, frame);
+        Ground::Grid | Ground::Contours(_) | Ground::Tiles(_) => {
+            let has_key = match plot.ground {
+                Ground::Contours(_) => cell.width() >= ROOM_FOR_KEY,
+                ref ground => matches!(ground, Ground::Tiles(_)),
+            };
+            let right = if has_key { contours::KEY_WIDTH } else { 12.0 };
+            let frame = fit_frame(plot, &mut axes, equal, &mut cell, right);
+            if !pen.is_dry {
+                let key = match &plot.ground {
+                    Ground::Contours(f) => contours::draw(pen, f, &axes, frame),
+                    Ground::Tiles(tiles) => {
+                        contours::draw_tiles(pen, &tiles.rows, frame);
+                        tiles.key.clone()
+                    }
+                    _ => Vec::new(),
+                };
+                contours::draw_key(pen, if has_key { &key } else { &[] }, frame);
+                draw_axes(pen, plot, &axes, cell, frame);
             }
-            draw_axes(pen, plot, &axes, cell, frame);
             frame
         }
     };
-    let [x, y] = axes;
+    let [x, y] = axes.clone();
     View {
         frame,
-        x: x.clone(),
+        axes,
         y_scale,
         project: Box::new(move |[a, b]| frame.at([x.share(a), y.share(b)])),
     }
 }
 
-fn equalised(plot: &Plot, [x, y]: &[Axis; 2], frame: Rect) -> [Axis; 2] {
-    let unit = (x.span() / frame.width()).max(y.span() / frame.height());
-    let unit = if plot.equal_scales { unit } else { 0.0 };
-    [x.widened(unit * frame.width()), y.widened(unit * frame.height())]
+/// The data's length of a point of the page at which both axes fit the frame.
+fn unit([x, y]: &[Axis; 2], frame: Rect) -> f64 {
+    (x.span() / frame.width()).max(y.span() / frame.height())
 }
 
-/// Places the ticks, and finds the frame that leaves room for their labels.
-fn fit_frame(plot: &Plot, axes: &mut [Axis; 2], cell: Rect) -> Rect {
-    let right = if let Ground::Contours(_) = plot.ground { contours::KEY_WIDTH } else { 12.0 };
+/// The axes widened to equal scales, where the plot leaves their ranges open.
+fn equalised(plot: &Plot, axes: &[Axis; 2], frame: Rect) -> [Axis; 2] {
+    let sides = [(&axes[0], &plot.x, frame.width()), (&axes[1], &plot.y, frame.height())];
+    sides.map(|(axis, spec, side)| match plot.fills || spec.range.is_none() {
+        true => axis.widened(unit(axes, frame) * side),
+        false => axis.clone(),
+    })
+}
+
+/// Places the ticks, and finds the frame that leaves room for their labels. For equal scales, the
+/// cell shrinks around any range that must stay as it is.
+fn fit_frame(plot: &Plot, axes: &mut [Axis; 2], equal: bool, cell: &mut Rect, right: f64) -> Rect {
     let label = |text: &str| if text.is_empty() { 0.0 } else { 32.0 };
-    let within = |left| {
+    let within = |cell: Rect, left| {
         cell.inset(left + 14.0 + label(&plot.y.label), 0.0, right, 30.0 + label(&plot.x.label))
     };
-
-    let mut y = equalised(plot, axes, within(44.0))[1].clone();
-    y.place_ticks(within(0.0).height() / 50.0, false);
-    if !plot.y.names.is_empty() {
-        let every = (plot.y.names.len() as f64 * 18.0 / within(0.0).height()).ceil() as usize;
-        let names = plot.y.names.iter().map(|name| Font::SMALL.shorten(name, cell.width() / 2.0));
-        y.ticks = names.enumerate().step_by(every).map(|(i, name)| (i as f64, name)).collect();
+    let mut left = 44.0;
+    // The labels' width and the ranges depend on each other, and two rounds settle them.
+    let (asked, whole) = (axes.clone(), *cell);
+    for _ in 0..2 {
+        if equal {
+            let room = within(whole, left);
+            *axes = equalised(plot, &asked, room);
+            let [across, up] = axes.each_ref().map(|axis| axis.span() / unit(axes, room));
+            let (aside, below) = ((room.width() - across) / 2.0, room.height() - up);
+            *cell = whole.inset(aside.max(0.0), 0.0, aside.max(0.0), below.max(0.0));
+        }
+        let (y, height) = (&mut axes[1], within(*cell, left).height());
+        y.place_ticks(height / 50.0, false);
+        if !plot.y.names.is_empty() {
+            let every = (plot.y.names.len() as f64 * 18.0 / height).ceil() as usize;
+            let names =
+                plot.y.names.iter().map(|name| Font::SMALL.shorten(name, cell.width() / 2.0));
+            y.ticks = names.enumerate().step_by(every).map(|(i, name)| (i as f64, name)).collect();
+        }
+        left = y.widest_label().max(left);
     }
-    let frame = within(y.widest_label().max(44.0));
-
-    let mut x = equalised(plot, axes, frame)[0].clone();
+    let (frame, x) = (within(*cell, left), &mut axes[0]);
     let counts_steps =
         plot.marks.iter().any(|m| matches!(m.kind, Kind::Line) && m.history.is_some());
     x.place_ticks(frame.width() / 70.0, counts_steps);
@@ -155,7 +213,6 @@ fn fit_frame(plot: &Plot, axes: &mut [Axis; 2], cell: Rect) -> Rect {
         frame.at([x.share(*value), 0.0])[0] + Font::SMALL.width(text) / 2.0
     };
     x.ticks = x.ticks.iter().filter(|tick| overhang(tick) < cell.right + 16.0).cloned().collect();
-    *axes = [x, y];
     frame
 }
 
@@ -173,7 +230,7 @@ fn draw_axes<B: DrawingBackend>(
         .build_cartesian_2d(x.clone(), y.clone())
         .expect(IN_MEMORY);
     let mut mesh = chart.configure_mesh();
-    if let Ground::Contours(_) = plot.ground {
+    if !matches!(plot.ground, Ground::Grid) {
         mesh.disable_mesh();
     }
     mesh.bold_line_style(stroke(Color::GRID, 1.2))

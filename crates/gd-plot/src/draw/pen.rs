@@ -39,15 +39,23 @@ pub fn lettering(font: Font, color: Color) -> TextStyle<'static> {
     (family, font.size * FINE * EM, weight).into_font().color(&color.rgb())
 }
 
-pub struct Pen<B: DrawingBackend>(DrawingArea<B, Shift>);
+pub struct Pen<B: DrawingBackend> {
+    area: DrawingArea<B, Shift>,
+    /// Whether only the layout is wanted, so that what is costly to draw can be left out.
+    pub is_dry: bool,
+}
 
 impl<B: DrawingBackend> Pen<B> {
     pub fn new(backend: B) -> Self {
-        Self(backend.into_drawing_area())
+        Self { area: backend.into_drawing_area(), is_dry: false }
+    }
+
+    pub fn dry(self) -> Self {
+        Self { is_dry: true, ..self }
     }
 
     pub fn page(&self) -> Rect {
-        let (width, height) = self.0.dim_in_pixel();
+        let (width, height) = self.area.dim_in_pixel();
         Rect {
             left: 0.0,
             top: 0.0,
@@ -58,7 +66,7 @@ impl<B: DrawingBackend> Pen<B> {
 
     /// A part of the page, for plotters to build a chart on.
     pub fn area(&self, rect: Rect) -> DrawingArea<B, Shift> {
-        self.0.clone().shrink(coord([rect.left, rect.top]), coord([rect.width(), rect.height()]))
+        self.area.clone().shrink(coord([rect.left, rect.top]), coord([rect.width(), rect.height()]))
     }
 
     pub fn line(&self, points: &[Point], color: Color, width: f64, dashed: bool) {
@@ -67,20 +75,20 @@ impl<B: DrawingBackend> Pen<B> {
             &[alone] => self.dot(alone, color, 1.5 * width),
             _ if dashed => {
                 let dashes = DashedPathElement::new(coords, fine(7.0), fine(4.0 + width), style);
-                self.0.draw(&dashes).expect(IN_MEMORY);
+                self.area.draw(&dashes).expect(IN_MEMORY);
             }
-            _ => self.0.draw(&PathElement::new(Vec::from_iter(coords), style)).expect(IN_MEMORY),
+            _ => self.area.draw(&PathElement::new(Vec::from_iter(coords), style)).expect(IN_MEMORY),
         }
     }
 
     pub fn fill(&self, corners: impl IntoIterator<Item = Point>, color: Color) {
         let coords: Vec<_> = corners.into_iter().map(coord).collect();
-        self.0.draw(&Polygon::new(coords, color.rgb())).expect(IN_MEMORY);
+        self.area.draw(&Polygon::new(coords, color.rgb())).expect(IN_MEMORY);
     }
 
     pub fn dot(&self, at: Point, color: Color, radius: f64) {
         let dot = Circle::new(coord(at), fine(radius), stroke(color, 0.0).filled());
-        self.0.draw(&dot).expect(IN_MEMORY);
+        self.area.draw(&dot).expect(IN_MEMORY);
     }
 
     /// Writes text whose digits are centred on `y`, made smaller and then shorter to fit in `room`.
@@ -98,7 +106,7 @@ impl<B: DrawingBackend> Pen<B> {
         let style = lettering(font, color).pos(Pos::new(align, VPos::Center));
         if !text.is_empty() {
             let at = coord([x, y + 0.09 * font.size]);
-            self.0.draw_text(&font.shorten(text, room), &style, at).expect(IN_MEMORY);
+            self.area.draw_text(&font.shorten(text, room), &style, at).expect(IN_MEMORY);
         }
     }
 }

@@ -26,6 +26,7 @@ pub fn draw<'p, B: DrawingBackend>(
     plot: &Plot,
     f: &'p Field,
     [mut x, mut y]: [Axis; 2],
+    equal_scales: bool,
     cell: Rect,
 ) -> Projection<'p> {
     let share = |i: usize| i as f64 / CELLS as f64;
@@ -38,7 +39,8 @@ pub fn draw<'p, B: DrawingBackend>(
     let ((sin, cos), (rise, upright)) = (YAW.sin_cos(), PITCH.sin_cos());
     let tall = |aspect: f64| (aspect * sin + cos) * rise + HEIGHT * upright;
     let wide = |aspect: f64| aspect * cos + sin;
-    let aspect = (room.width() / room.height()).clamp(0.9, 1.5);
+    let aspect = if equal_scales { x.span() / y.span() } else { room.width() / room.height() };
+    let aspect = aspect.clamp(0.8, 1.5);
     let side = (room.height() / tall(aspect)).min(room.width() / wide(aspect));
     let (breadth, height) = (aspect * side, HEIGHT * side);
     x.place_ticks(breadth / 60.0, false);
@@ -64,7 +66,8 @@ pub fn draw<'p, B: DrawingBackend>(
     draw_box(pen, plot, [&x, &y, &z], cell, &place);
 
     // From the back to the front, so that nearer faces cover farther ones.
-    for (j, i) in (0..CELLS).rev().flat_map(|j| (0..CELLS).map(move |i| (j, i))) {
+    let faces = (0..CELLS).rev().flat_map(|j| (0..CELLS).map(move |i| (j, i)));
+    for (j, i) in faces.filter(|_| !pen.is_dry) {
         let corners = [(i, j), (i + 1, j), (i + 1, j + 1), (i, j + 1), (i, j)];
         let w = corners.map(|(i, j)| z.share(heights[j][i]));
         if w.iter().all(|w| w.is_finite()) {

@@ -18,13 +18,22 @@ pub fn gif(figure: &Figure) -> Vec<u8> {
     let last = marks.filter_map(|mark| mark.last_step()).max().unwrap_or(0);
     let mut trails = paper(figure);
     let panels = draw::background(&Pen::new(Raster::new(&mut trails, figure)), figure, true);
-    let advance = |trails: &mut Pixmap, picture: &mut Pixmap, from, to| {
+    // A broad trail must stay under a narrow one that came that way before it.
+    let bare = panels.iter().any(|panel| panel.has_nested_trails).then(|| trails.clone());
+    let advance = |trails: &mut Pixmap, picture: &mut Pixmap, mut from, to| {
+        if let Some(bare) = &bare {
+            trails.data_mut().copy_from_slice(bare.data());
+            from = None;
+        }
         let pen = Pen::new(Raster::new(trails, figure));
         panels.iter().for_each(|panel| panel.draw_trails(&pen, from, to));
         drop(pen);
         picture.data_mut().copy_from_slice(trails.data());
         let pen = Pen::new(Raster::new(picture, figure));
-        panels.iter().for_each(|panel| panel.draw_heads(&pen, to, true));
+        panels.iter().for_each(|panel| {
+            panel.draw_heads(&pen, to, true);
+            panel.draw_states(&pen, to);
+        });
     };
 
     let (mut picture, mut shown) = (paper(figure), paper(figure));

@@ -1,29 +1,39 @@
 //! From a figure to the bytes of a file.
 
 mod animation;
+mod layers;
 mod palette;
 mod raster;
 
 use plotters::prelude::SVGBackend;
 
-pub use self::animation::gif;
+pub use self::{
+    animation::gif,
+    layers::{Frame, Overlay, backdrop, overlay},
+};
 use crate::{
     Figure,
     draw::{self, IN_MEMORY},
 };
 
 pub fn svg(figure: &Figure) -> Vec<u8> {
-    let (mut drawn, page @ (across, down)) = (String::new(), draw::page_size(figure));
-    draw::still(SVGBackend::with_string(&mut drawn, page), figure);
-    // plotters' opening tag has no way to scale the page down, or to round the corners of lines.
+    let mut drawn = String::new();
+    draw::still(SVGBackend::with_string(&mut drawn, draw::page_size(figure)), figure);
+    document(figure, &drawn, true).into_bytes()
+}
+
+/// Gives what plotters drew another opening tag: its own cannot scale the page down, or round the
+/// corners of lines.
+fn document(figure: &Figure, drawn: &str, opaque: bool) -> String {
     let (_, body) = drawn.split_once('>').expect("an SVG opens with a tag");
-    let (width, height) = figure.size;
+    let ((width, height), (across, down)) = (figure.size, draw::page_size(figure));
+    let paper =
+        if opaque { "\n<rect width=\"100%\" height=\"100%\" fill=\"#FFFFFF\"/>" } else { "" };
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
-         viewBox=\"0 0 {across} {down}\" stroke-linejoin=\"round\" stroke-linecap=\"round\">\n\
-         <rect width=\"100%\" height=\"100%\" fill=\"#FFFFFF\"/>{body}"
+         viewBox=\"0 0 {across} {down}\" stroke-linejoin=\"round\" stroke-linecap=\"round\">\
+         {paper}{body}"
     )
-    .into_bytes()
 }
 
 pub fn png(figure: &Figure) -> Vec<u8> {

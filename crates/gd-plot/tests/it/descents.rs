@@ -3,7 +3,7 @@
 use gd_plot::{Color, Figure, Mark, Plot};
 
 use crate::{
-    bowl,
+    BOWL,
     read::{Picture, Svg},
     run,
 };
@@ -12,7 +12,7 @@ use crate::{
 fn the_number_of_variables_picks_the_figure() {
     let draw = |names: &[&str]| {
         let trace = run(&vec![1.0; names.len()], 0.1, 20);
-        Svg::of(&Figure::descent(bowl, names, &[("plain", &trace)]).unwrap())
+        Svg::of(&Figure::descent(&BOWL, names, &[("plain", &trace)]).unwrap())
     };
     let labels = |svg: Svg| ["a", "b", "loss", "step"].map(|label| svg.has_text(label));
     assert_eq!(labels(draw(&["a"])), [true, false, true, false]);
@@ -24,7 +24,7 @@ fn the_number_of_variables_picks_the_figure() {
 fn a_run_that_blows_up_does_not_set_the_ranges() {
     let (good, bad) = (run(&[1.0, 1.0], 0.1, 20), run(&[1.0, 1.0], 1.0, 200));
     let path = |runs: &[_]| {
-        let svg = Svg::of(&Figure::descent(bowl, &["x", "y"], runs).unwrap());
+        let svg = Svg::of(&Figure::descent(&BOWL, &["x", "y"], runs).unwrap());
         svg.lines(Color::BLUE).into_iter().max_by_key(Vec::len).unwrap()
     };
     assert_eq!(path(&[("good", &good), ("bad", &bad)]), path(&[("good", &good)]));

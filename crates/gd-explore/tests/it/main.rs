@@ -1,0 +1,5 @@
+//! Tests of `gd-explore` through its public interface. The page is tested in `browser/`.
+
+mod choices;
+mod playground;
+mod server;
