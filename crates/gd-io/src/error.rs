@@ -5,10 +5,14 @@ use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
 use crate::cell::Kind;
+use crate::limits::CATEGORIES;
 use crate::note::{Note, counted, listed, quoted};
 use crate::options::Setting;
 
-pub(crate) type Result<T> = std::result::Result<T, Error>;
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+pub(crate) const TOO_MANY_CATEGORIES: Cause =
+    Cause::Limit { limit: CATEGORIES, what: "categories" };
 
 /// A failure to read. It prints as ``cars.csv, line 7, column `weight`: `35o4` is not a number``.
 #[derive(Debug, thiserror::Error)]
@@ -94,6 +98,8 @@ pub enum Cause {
     NoFeatures(Vec<Note>),
     #[error("no row is usable.{}", sentences(.0))]
     NoUsableRows(Vec<Note>),
+    #[error("it has no value from which to impute")]
+    NothingToImpute,
     #[error("{} is not among {}", quoted(.level), listed(.levels))]
     NoSuchLevel { level: String, levels: Vec<String> },
     #[error("the target holds text, such as {}, so it needs a logistic model", quoted(.0))]

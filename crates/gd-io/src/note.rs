@@ -1,5 +1,6 @@
 //! What was left out or reinterpreted on the way.
 
+use crate::cell::Kind;
 use crate::options::{Setting, TargetKind};
 
 /// Something that the user should know about how a file was read. It prints as a sentence.
@@ -36,12 +37,8 @@ pub enum Note {
     Merged { column: String, merges: Vec<(String, String)> },
     #[error("Read the point in {} as a decimal point.", quoted(.0))]
     DecimalPoint(String),
-    #[error("Column {} holds dates, read as days since 1970-01-01.", quoted(.0))]
-    Dates(String),
-    #[error("Column {} holds times of day, read as fractions of a day.", quoted(.0))]
-    Times(String),
-    #[error("Column {} is in {}.", quoted(.column), quoted(.unit))]
-    Unit { column: String, unit: String },
+    #[error("Column {} {}.", quoted(.column), measured(.kind))]
+    Read { column: String, kind: Kind },
     #[error("Column {} holds codes such as {}, read as categories.", quoted(.column), quoted(.example))]
     Codes { column: String, example: String },
     #[error("Column {} has few values, among them {}, read as categories.", quoted(.column), listed(.odd))]
@@ -81,17 +78,25 @@ impl Note {
         match self {
             Self::Title { .. } | Self::CountingRow { .. } => &[Setting::Header],
             Self::LeftOutColumns { .. } | Self::UnusedIndices(_) => &[Setting::Features],
-            Self::LeftOutRows { .. } => &[Setting::Impute],
+            Self::LeftOutRows { .. } => &[Setting::Impute, Setting::Missing],
             Self::Missing { .. } | Self::NotMissing { .. } => &[Setting::Missing],
             Self::DecimalPoint(_) => &[Setting::Decimal],
-            Self::Totals(_) | Self::Dates(_) | Self::Times(_) => &[Setting::Categorical],
-            Self::Unit { .. } => &[Setting::Categorical],
+            Self::Totals(_) | Self::Read { .. } => &[Setting::Categorical],
             Self::Codes { .. } => &[Setting::Numeric],
             Self::FewValues { .. } => &[Setting::Missing, Setting::Numeric],
             Self::TwoValues => &[Setting::TargetKind(TargetKind::Numbers)],
             Self::WholeValues(_) => &[Setting::TargetKind(TargetKind::Classes)],
             _ => &[],
         }
+    }
+}
+
+fn measured(kind: &Kind) -> String {
+    match kind {
+        Kind::Number => "holds numbers".into(),
+        Kind::Measure(unit) => format!("is in {}", quoted(unit)),
+        Kind::Date => "holds dates, read as days since 1970-01-01".into(),
+        Kind::Time => "holds times of day, read as fractions of a day".into(),
     }
 }
 

@@ -52,6 +52,12 @@ pub struct Dialect {
     pub encoding: Option<String>,
 }
 
+impl Dialect {
+    pub(crate) fn missing_numbers(&self) -> Vec<f64> {
+        self.missing.iter().flatten().filter_map(|cell| cell.trim().parse().ok()).collect()
+    }
+}
+
 /// A decimal mark.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -22,7 +22,7 @@ impl Purpose {
     pub fn error(self, error: gd_io::Error) -> anyhow::Error {
         match self.advice(error.cause.remedies()) {
             advice if advice.is_empty() => error.into(),
-            advice => anyhow::anyhow!("{error}\n{advice}."),
+            advice => anyhow::anyhow!("{}. {advice}.", error.to_string().trim_end_matches('.')),
         }
     }
 

@@ -5,7 +5,7 @@ use jiff::fmt::{strtime::BrokenDownTime, temporal::Pieces};
 
 use super::Readings;
 
-const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"];
+const CLOCKS: [&str; 4] = ["%H:%M", "%I:%M %p", "%H:%M:%S%.f", "%I:%M:%S%.f %p"];
 
 /// The date read month first, day first and year first. A time of day is the fraction.
 pub(super) fn days(text: &str) -> Option<Readings> {
@@ -60,21 +60,24 @@ pub(super) fn days(text: &str) -> Option<Readings> {
 
 fn civil(year: &[u8], month: &[u8], day: &[u8]) -> Option<Date> {
     let parse = |format, field| BrokenDownTime::parse(format, field).ok();
-    let year = match year.len() {
-        2 => parse("%y", year)?.year()?,
-        4 => parse("%Y", year)?.year()?,
-        _ => return None,
+    let number = |field: &[u8]| str::from_utf8(field).ok()?.parse::<i16>().ok();
+    let day = number(day)?.try_into().ok()?;
+    let year = if year.len() == 4 {
+        number(year)?
+    } else {
+        parse("%y", year).filter(|_| year.len() == 2)?.year()?
     };
-    let month = if month.eq_ignore_ascii_case(b"sept") { &month[..3] } else { month };
-    let month = ["%m", "%b", "%B"].into_iter().find_map(|format| parse(format, month))?.month()?;
-    Date::new(year, month, parse("%d", day)?.day()?).ok()
+    let name = if month.eq_ignore_ascii_case(b"sept") { &month[..3] } else { month };
+    let named = || parse("%b", name).or_else(|| parse("%B", name))?.month();
+    Date::new(year, number(month).map_or_else(named, |month| month.try_into().ok())?, day).ok()
 }
 
 /// `9:30`, `09:30:15.5`, `9:30 PM`, and these with a zone, which is taken off.
 pub(super) fn time_of_day(text: &str) -> Option<f64> {
     // With one digit after the colon, it is a score or a ratio.
-    text.split_once(':')?.1.as_bytes().get(1).filter(|second| second.is_ascii_digit())?;
-    CLOCKS.into_iter().find_map(|format| {
+    let minutes = text.split_once(':')?.1.as_bytes();
+    minutes.get(1).filter(|second| second.is_ascii_digit())?;
+    CLOCKS[if minutes.get(2) == Some(&b':') { 2.. } else { 0.. }].iter().find_map(|format| {
         let (clock, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
         Some(fraction(clock.to_time().ok()?, seconds_ahead(text[length..].trim())?))
     })

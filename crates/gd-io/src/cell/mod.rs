@@ -4,10 +4,6 @@ mod date;
 pub(crate) mod number;
 pub(crate) mod text;
 
-use std::fmt;
-
-use serde::{Deserialize, Serialize};
-
 use crate::note::quoted;
 
 const MISSING: [&str; 13] =
@@ -20,31 +16,23 @@ pub(crate) const QUOTED_NA: &[u8] = b"\"NA\"";
 /// of `Decimal` for a number, and of `DateOrder` for a date.
 pub(crate) type Readings = [f64; 3];
 
-/// A kind of value that has a size.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// A kind of value that has a size. It prints as `a number`, `a date` and so on.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say what each is")]
 pub enum Kind {
-    /// With its unit or currency sign, which may be empty.
-    Number(Box<str>),
-    /// A day, perhaps with a time.
+    #[error("a number")]
+    Number,
+    #[error("a number in {}", quoted(.0))]
+    Measure(Box<str>),
+    #[error("a date")]
     Date,
-    /// A time of day.
+    #[error("a time of day")]
     Time,
 }
 
 impl Kind {
-    pub(crate) fn plain() -> Self {
-        Self::Number("".into())
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Number(unit) if unit.is_empty() => write!(f, "a number"),
-            Self::Number(unit) => write!(f, "a number in {}", quoted(unit)),
-            Self::Date => write!(f, "a date"),
-            Self::Time => write!(f, "a time of day"),
-        }
+    pub(crate) fn with_unit(unit: &str) -> Self {
+        if unit.is_empty() { Self::Number } else { Self::Measure(unit.into()) }
     }
 }
 
@@ -63,17 +51,16 @@ impl Meaning {
     /// The meaning of a cell without its quotes, under the usual list of missing cells.
     pub fn of(cell: &str) -> Self {
         let text = text::trimmed(cell);
-        let among = |markers: &[&str]| markers.iter().any(|m| m.eq_ignore_ascii_case(text));
-        let is_name =
-            matches!(text.as_bytes(), [b'N', rest @ ..] if rest.iter().all(u8::is_ascii_lowercase));
-        if among(&MISSING) {
+        if is_marker(text) {
+            let is_name =
+                text.starts_with('N') && text[1..].bytes().all(|b| b.is_ascii_lowercase());
             if is_name { Self::Placeholder } else { Self::Missing }
-        } else if among(&MISSING_AMONG_NUMBERS) {
+        } else if MISSING_AMONG_NUMBERS.iter().any(|word| word.eq_ignore_ascii_case(text)) {
             Self::Placeholder
         } else if let Some(days) = date::days(text) {
             Self::Value(Kind::Date, days)
         } else if let Some(([point, comma], unit)) = number::read(text) {
-            Self::Value(Kind::Number(unit.into()), [point, comma, f64::NAN])
+            Self::Value(Kind::with_unit(unit), [point, comma, f64::NAN])
         } else if let Some(fraction) = date::time_of_day(text) {
             Self::Value(Kind::Time, [fraction; 3])
         } else if text.parse().is_ok_and(f64::is_nan) {
@@ -95,40 +82,41 @@ impl Meaning {
         readings.iter().copied().find(|value| !value.is_nan())
     }
 
-    pub fn is_gap_among_values(&self) -> bool {
+    /// Whether the cell is missing in a column of numbers or dates.
+    pub fn is_gap(&self) -> bool {
         !self.is_value() && *self != Self::Word
     }
-}
 
-/// Which cells are missing.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Gaps {
-    /// In place of the usual list.
-    pub listed: Option<Vec<String>>,
-    pub quoted_na_is_text: bool,
-}
-
-impl Gaps {
-    /// The listed cells that are numbers.
-    pub fn numbers(&self) -> Vec<f64> {
-        self.listed.iter().flatten().filter_map(|cell| cell.trim().parse().ok()).collect()
+    /// Whether the cell has no place in a column of this kind.
+    pub fn is_foreign(&self, kind: &Kind) -> bool {
+        if let Self::Value(its, _) = self { its != kind } else { *self == Self::Word }
     }
 
-    /// What gives the meaning of a cell as it stands in the file.
-    pub fn interpreter(&self) -> impl Fn(&[u8]) -> Meaning + Sync {
-        let numbers = self.numbers();
-        move |raw| {
-            let cell = text::unquoted(raw);
-            let (text, meaning) = (text::trimmed(&cell), Meaning::of(&cell));
-            match (&self.listed, meaning.value()) {
-                (None, _) if self.quoted_na_is_text && raw == QUOTED_NA => Meaning::Placeholder,
-                (None, _) => meaning,
-                (Some(listed), _) if listed.iter().any(|m| m.trim() == text) => Meaning::Missing,
-                (_, Some(value)) if numbers.contains(&value) => Meaning::Missing,
-                (_, Some(_)) => meaning,
-                _ if text.is_empty() => Meaning::Missing,
-                _ => Meaning::Word,
+    /// Words, or a count of something, such as `48 records`.
+    pub fn is_prose(&self) -> bool {
+        matches!(self, Self::Word | Self::Value(Kind::Measure(_), _))
+    }
+
+    /// The meaning of a cell when only these, and empty ones, are missing.
+    pub fn given_missing(cell: &str, missing: &[String]) -> Self {
+        let (text, meaning) = (text::trimmed(cell), Self::of(cell));
+        let is_same = |listed: &String| {
+            listed.trim() == text || meaning.value().is_some_and(|x| listed.trim().parse() == Ok(x))
+        };
+        match text.is_empty() || missing.iter().any(is_same) {
+            true => Self::Missing,
+            false => {
+                if meaning.is_value() {
+                    meaning
+                } else {
+                    Self::Word
+                }
             }
         }
     }
+}
+
+/// Whether the text spells a usual missing cell, in any letter case.
+pub(crate) fn is_marker(text: &str) -> bool {
+    MISSING.iter().any(|marker| marker.eq_ignore_ascii_case(text))
 }

@@ -6,13 +6,16 @@ use unicode_normalization::UnicodeNormalization;
 
 /// A cell without its double quotes, within which a quote is written `""` or, by R, `\"`.
 pub(crate) fn unquoted(raw: &[u8]) -> Cow<'_, str> {
-    let [b'"', inside @ .., b'"'] = raw else { return String::from_utf8_lossy(raw) };
-    let text = String::from_utf8_lossy(inside);
+    // The check is faster than the lossy conversion, which is hardly ever needed.
+    let text =
+        |bytes| str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from);
+    let [b'"', inside @ .., b'"'] = raw else { return text(raw) };
     if !inside.contains(&b'"') {
-        return text;
+        return text(inside);
     }
-    let escape = ["\"\"", "\\\""].into_iter().find(|pair| !text.replace(pair, "").contains('"'));
-    escape.map_or(String::from_utf8_lossy(raw), |pair| text.replace(pair, "\"").into())
+    let inside = text(inside);
+    let escape = ["\"\"", "\\\""].into_iter().find(|pair| !inside.replace(pair, "").contains('"'));
+    escape.map_or(text(raw), |pair| inside.replace(pair, "\"").into())
 }
 
 /// A cell without the spaces or single quotes around it.

@@ -43,6 +43,11 @@ impl Texts {
         &self.bytes[text.span.clone()]
     }
 
+    /// How many cells are texts.
+    pub fn count(&self) -> usize {
+        self.list.iter().map(|text| text.count).sum()
+    }
+
     /// Counts cells with this spelling, and returns what stands for them in the grid.
     #[inline]
     fn intern(&mut self, raw: &[u8], first_row: usize, count: usize) -> f64 {
@@ -77,8 +82,8 @@ impl Grid {
         Self { width, cells, texts: vec![Texts::default(); width], jumps: Vec::new() }
     }
 
-    pub fn block(width: usize, cells: Vec<f64>) -> Self {
-        Self { width, cells, ..Self::default() }
+    pub fn block(width: usize) -> Self {
+        Self { width, ..Self::default() }
     }
 
     pub fn rows(&self) -> usize {
@@ -149,12 +154,16 @@ impl Grid {
         }
     }
 
-    /// Keeps the first rows. The texts of the others stay listed, but are no longer counted.
+    /// Keeps the first rows.
     pub fn truncate(&mut self, rows: usize) {
-        for (at, cell) in self.cells.drain(rows * self.width..).enumerate() {
-            if cell.is_nan() {
-                self.texts[at % self.width].list[index_in(cell)].count -= 1;
-            }
+        let removed = self.cells.split_off(rows * self.width);
+        self.uncount(&removed);
+    }
+
+    /// Takes note that rows are gone. Their texts stay listed, but are no longer counted.
+    pub fn uncount(&mut self, rows: &[f64]) {
+        for (at, &cell) in rows.iter().enumerate().filter(|(_, cell)| cell.is_nan()) {
+            self.texts[at % self.width].list[index_in(cell)].count -= 1;
         }
     }
 

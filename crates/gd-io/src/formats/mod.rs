@@ -9,12 +9,11 @@ mod source;
 mod table;
 
 use std::mem::take;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::cell::Kind;
-use crate::error::{Cause, Error, Result};
+use crate::error::{Cause, Result};
 use crate::features::Features;
-use crate::note::Note;
 use crate::options::Dialect;
 pub(crate) use grid::{Grid, Text};
 pub(crate) use libsvm::Libsvm;
@@ -51,29 +50,30 @@ pub(crate) enum Holds {
 }
 
 pub(crate) enum Input {
-    Table(Table),
+    Table(Box<Table>),
     /// Only finite numbers, which may serve as features as they are.
     Array(Features),
     Libsvm(Libsvm),
 }
 
 impl Input {
-    pub fn open(path: &Path, hints: &Hints, notes: &mut Vec<Note>) -> Result<Self> {
-        let input = match source::open(path, hints.dialect.encoding.as_deref())? {
+    pub fn open(path: &Path, hints: &Hints) -> Result<Self> {
+        let mut input = match source::open(path, hints.dialect.encoding.as_deref())? {
             Source::Npy(stream, start, file) => npy::read(stream, &start, file)?,
             Source::Text(mut lines) => {
-                let head = lines.head()?;
-                let start = &head[..head.len().min(4096)];
-                // Text has hardly any control characters, and UTF-16 and binary files have many.
-                if 20 * start.iter().filter(|&&byte| byte < b'\t').count() > start.len().max(60) {
-                    return Err(Cause::NotUtf8.into());
-                } else if libsvm::is_libsvm(head).unwrap_or(hints.libsvm) {
-                    Self::Libsvm(Libsvm::read(lines)?)
-                } else {
-                    Self::Table(delimited::read(lines, hints, notes)?)
+                match libsvm::is_libsvm(lines.head()?).unwrap_or(hints.libsvm) {
+                    true => Self::Libsvm(Libsvm::read(lines)?),
+                    false => Self::Table(delimited::read(lines, hints)?.into()),
                 }
             }
         };
+        let missing = hints.dialect.missing_numbers();
+        if matches!(input, Self::Table(_)) || !missing.is_empty() {
+            let Table { grid, style, .. } = input.table()?;
+            let columns = if missing.is_empty() { 0..0 } else { 0..grid.width };
+            grid.spell(columns, |number| missing.contains(&number));
+            style.given = hints.dialect.clone();
+        }
         if input.rows() == 0 { Err(Cause::NoRows.into()) } else { Ok(input) }
     }
 
@@ -88,33 +88,27 @@ impl Input {
     /// Whether `name` stands for a column of this file and not for another file.
     pub fn has_column_for(&self, name: &str) -> bool {
         match self {
-            Self::Table(table) if table.separator.is_some() => true,
+            Self::Table(table) if table.style.separator.is_some() => true,
             Self::Libsvm(_) => false,
             _ => name.parse::<usize>().is_ok(),
         }
     }
 
-    /// The target or the weights as a table of one column, and its position if it is this file's.
-    pub fn series(
-        &mut self,
-        name: Option<&str>,
-        dialect: &Dialect,
-        notes: &mut Vec<Note>,
-    ) -> Result<(Table, Option<usize>)> {
+    /// The target or the weights, as a table of one column.
+    pub fn series(&mut self, name: Option<&str>, dialect: &Dialect) -> Result<Table> {
         match (name, &*self) {
             (Some(path), _) if !self.has_column_for(path) => {
-                Ok((series_file(Path::new(path), self.rows(), dialect, notes)?, None))
+                let path = Path::new(path);
+                if !path.exists() && path != "-" {
+                    return Err(Cause::NoSuchFile(path.display().to_string()).into());
+                }
+                series_file(path, self.rows(), dialect).map_err(|error| error.in_file(path))
             }
             (_, Self::Libsvm(libsvm)) => {
-                let labels = Table::unnamed(libsvm.labels.column(0));
-                Ok((Table { names: vec!["label".into()], ..labels }, None))
+                Ok(Table { names: vec!["label".into()], ..Table::unnamed(libsvm.labels.column(0)) })
             }
-            (Some(name), _) => {
-                let table = self.table()?;
-                let column = find(&table.names, &[name])?[0];
-                Ok((table.extract(column), Some(column)))
-            }
-            (None, Self::Table(table)) if table.separator.is_some() => {
+            (Some(name), _) => self.table()?.extract(name),
+            (None, Self::Table(table)) if table.style.separator.is_some() => {
                 Err(Cause::NoTarget { columns: table.names.clone() }.into())
             }
             (None, _) => Err(Cause::NoTargetFile.into()),
@@ -124,36 +118,28 @@ impl Input {
     /// The table, into which an array is turned first.
     pub fn table(&mut self) -> Result<&mut Table> {
         if let Self::Array(array) = self {
-            *self = Self::Table(npy::table(array)?);
+            *self = Self::Table(npy::table(array)?.into());
         }
-        match self {
-            Self::Table(table) => Ok(table),
-            _ => Err(Cause::Format { found: "libsvm", wanted: "a table" }.into()),
+        let wanted = "a table, which has names, categories and missing cells";
+        if let Self::Table(table) = self {
+            Ok(table)
+        } else {
+            Err(Cause::Format { found: "libsvm", wanted }.into())
         }
     }
 }
 
 /// The only column of a file, which must have `wanted` rows.
-fn series_file(
-    path: &Path,
-    wanted: usize,
-    dialect: &Dialect,
-    notes: &mut Vec<Note>,
-) -> Result<Table> {
-    if !path.exists() && path != "-" {
-        return Err(Cause::NoSuchFile(path.display().to_string()).into());
-    }
+fn series_file(path: &Path, wanted: usize, dialect: &Dialect) -> Result<Table> {
     let expect = &|table: &Table| Ok(vec![Expected::default(); table.grid.width]);
     let hints = Hints { dialect, names: Vec::new(), libsvm: false, keeps_gaps: false, expect };
-    let table = Input::open(path, &hints, notes).and_then(|mut input| input.table().map(take));
-    let mut table = Table { file: path.into(), ..table.map_err(|error| error.in_file(path))? };
-    if let (rows, width) = (table.grid.rows(), table.grid.width)
-        && (rows, width) != (wanted, 1)
-    {
-        return Err(Error::from(Cause::NotOneColumn { wanted, rows, width }).in_file(path));
-    } else if !table.has_header {
-        let stem = PathBuf::from(path.file_stem().unwrap_or_default()).with_extension("");
+    let mut table = take(Input::open(path, &hints)?.table()?);
+    let (rows, width) = (table.grid.rows(), table.grid.width);
+    if (rows, width) != (wanted, 1) {
+        return Err(Cause::NotOneColumn { wanted, rows, width }.into());
+    } else if !table.style.has_header {
+        let stem = Path::new(path.file_stem().unwrap_or_default()).with_extension("");
         table.names[0] = stem.display().to_string();
     }
-    Ok(table)
+    Ok(Table { file: path.into(), ..table })
 }

@@ -13,10 +13,13 @@ use crate::error::{Cause, Error, Result};
 use crate::features::{Features, Mapped, View, append, reserved};
 use crate::limits::{COLUMNS, LINE_BYTES};
 
+/// Small enough to stay in cache.
+const PIECE_BYTES: usize = 1 << 16;
+
 pub(super) fn read(mut stream: Stream, start: &[u8], file: Option<File>) -> Result<Input> {
     // The header's parser allocates what the file claims, and is slow on nested brackets.
     let length = if start.get(6) == Some(&1) { start.get(8..10) } else { start.get(8..12) };
-    let length = unsigned(length.unwrap_or_default(), false) as usize;
+    let length = length.unwrap_or_default().iter().rfold(0, |n, &byte| n << 8 | usize::from(byte));
     let text = start.get(10..10 + length).ok_or(Cause::Damaged("its header is cut short"))?;
     if text.iter().filter(|byte| b"([{".contains(byte)).count() > 2 {
         return Err(Cause::Format { found: "an array of records", wanted: "a plain matrix" }.into());
@@ -33,7 +36,7 @@ pub(super) fn read(mut stream: Stream, start: &[u8], file: Option<File>) -> Resu
         Some(mapped) => Features::Mapped(mapped),
         None => match convert(stream, &header, shape)? {
             grid if grid.texts.iter().any(|texts| !texts.list.is_empty()) => {
-                return Ok(Input::Table(Table::unnamed(grid)));
+                return Ok(Input::Table(Table::unnamed(grid).into()));
             }
             grid => Features::Dense(
                 Array2::from_shape_vec(shape, grid.cells).expect("one value a cell"),
@@ -45,49 +48,58 @@ pub(super) fn read(mut stream: Stream, start: &[u8], file: Option<File>) -> Resu
     }
     let mut table = table(&mut array)?;
     table.grid.spell(0..shape.1, |cell| !cell.is_finite());
-    Ok(Input::Table(table))
+    Ok(Input::Table(table.into()))
 }
 
+/// Reads in pieces, so that memory follows what the file holds and not what it claims.
 fn convert(mut stream: Stream, header: &Header, (rows, width): (usize, usize)) -> Result<Grid> {
     let descriptor = header.type_descriptor.as_string().map_or("", String::as_str);
-    let (big_endian, code) =
-        (descriptor.starts_with('>'), descriptor.trim_start_matches(['<', '>', '|']));
-    let (kind, size) = code.split_at_checked(1).unwrap_or_default();
-    let size = match (kind, size.parse().unwrap_or(0)) {
-        ("f", size @ (2 | 4 | 8))
-        | ("i" | "u" | "b", size @ 1..=8)
-        | ("S", size @ 1..LINE_BYTES) => size,
-        ("U", letters @ 1..LINE_BYTES) => 4 * letters,
+    let code = descriptor.trim_start_matches(['<', '>', '|']);
+    let (kind, length) = code.split_at_checked(1).unwrap_or_default();
+    // The bytes of a number or a letter, and of a whole element.
+    let (unit, size) = match (kind, length.parse().unwrap_or(0)) {
+        ("f" | "i" | "u", size @ (2 | 4 | 8)) | ("i" | "u" | "b", size @ 1) => (size, size),
+        ("S", letters @ 1..LINE_BYTES) => (1, letters),
+        ("U", letters @ 1..LINE_BYTES) => (4, 4 * letters),
         _ => return Err(Cause::ElementType(descriptor.into()).into()),
     };
     let (mut grid, is_fortran) = (Grid::new(width, Vec::new()), header.layout.is_fortran());
-    // Reading in pieces lets memory follow what the file holds, and not what it claims.
     let (count, mut bytes) = (rows.saturating_mul(width), Vec::new());
-    while grid.cells.len() < count {
-        let (first, length) =
-            (grid.cells.len(), (count - grid.cells.len()).min((1usize << 18).div_ceil(size)));
-        bytes.resize(length * size, 0);
+    while let first = grid.cells.len()
+        && first < count
+    {
+        bytes.resize((count - first).min(PIECE_BYTES.div_ceil(size)) * size, 0);
         stream.read_exact(&mut bytes).map_err(|_| Cause::Damaged("it is cut short"))?;
-        let cell = |(element, at): (&[u8], usize)| {
-            let (bits, unused) =
-                (|| unsigned(element, big_endian), 64usize.saturating_sub(8 * size));
-            let text = match (kind, size) {
-                ("f", 2) => return f16::from_bits(bits() as u16).into(),
-                ("f", 4) => return f32::from_bits(bits() as u32).into(),
-                ("f", _) => return f64::from_bits(bits()),
-                ("i", _) => return ((bits() << unused) as i64 >> unused) as f64,
-                ("u" | "b", _) => return bits() as f64,
-                ("S", _) => element.to_vec(),
-                _ => {
-                    let letters = element.chunks(4).map(|code| unsigned(code, big_endian) as u32);
-                    String::from_iter(letters.filter_map(char::from_u32)).into_bytes()
-                }
-            };
-            let (row, column) =
-                if is_fortran { (at % rows, at / rows) } else { (at / width, at % width) };
-            grid.intern(row, column, &text)
+        if descriptor.starts_with('>') {
+            bytes.chunks_mut(unit).for_each(<[u8]>::reverse);
+        }
+        let mut text = |at: usize, text: &[u8]| match is_fortran {
+            true => grid.intern((first + at) % rows, (first + at) / rows, text),
+            false => grid.intern((first + at) / width, (first + at) % width, text),
         };
-        let cells: Vec<f64> = bytes.chunks_exact(size).zip(first..).map(cell).collect();
+        // A vector may hold labels, which rounding could merge.
+        let mut whole = |at, x: i128| match width == 1 && x.abs() >> f64::MANTISSA_DIGITS > 0 {
+            true => text(at, x.to_string().as_bytes()),
+            false => x as f64,
+        };
+        let cells = match code {
+            "f2" => each(&bytes, |_, x| f16::from_le_bytes(x).into()),
+            "f4" => each(&bytes, |_, x| f32::from_le_bytes(x).into()),
+            "f8" => each(&bytes, |_, x| f64::from_le_bytes(x)),
+            "u1" | "b1" => each(&bytes, |_, [x]| x.into()),
+            "u2" => each(&bytes, |_, x| u16::from_le_bytes(x).into()),
+            "u4" => each(&bytes, |_, x| u32::from_le_bytes(x).into()),
+            "u8" => each(&bytes, |at, x| whole(at, u64::from_le_bytes(x).into())),
+            "i1" => each(&bytes, |_, x| i8::from_le_bytes(x).into()),
+            "i2" => each(&bytes, |_, x| i16::from_le_bytes(x).into()),
+            "i4" => each(&bytes, |_, x| i32::from_le_bytes(x).into()),
+            "i8" => each(&bytes, |at, x| whole(at, i64::from_le_bytes(x).into())),
+            _ => Vec::from_iter(bytes.chunks(size).enumerate().map(|(at, element)| {
+                let letters = element.as_chunks().0.iter().map(|&x| u32::from_le_bytes(x));
+                let decoded = String::from_iter(letters.filter_map(char::from_u32));
+                text(at, if kind == "U" { decoded.as_bytes() } else { element })
+            })),
+        };
         append(&mut grid.cells, &cells)?;
     }
     if stream.read(&mut [0])? > 0 {
@@ -100,9 +112,11 @@ fn convert(mut stream: Stream, header: &Header, (rows, width): (usize, usize)) -
     Ok(grid)
 }
 
-fn unsigned(bytes: &[u8], big_endian: bool) -> u64 {
-    let push = |number, &byte| number << 8 | u64::from(byte);
-    if big_endian { bytes.iter().fold(0, push) } else { bytes.iter().rfold(0, push) }
+fn each<const SIZE: usize>(
+    bytes: &[u8],
+    mut value: impl FnMut(usize, [u8; SIZE]) -> f64,
+) -> Vec<f64> {
+    bytes.as_chunks().0.iter().enumerate().map(|(at, &element)| value(at, element)).collect()
 }
 
 /// Takes a matrix in memory, and copies a mapped one.

@@ -118,7 +118,11 @@ impl Lines {
     pub fn head(&mut self) -> Result<&[u8]> {
         loop {
             self.read_more()?;
-            if self.ended {
+            // Text has hardly any control characters, and UTF-16 and binary files have many.
+            let start = &self.pending[..self.pending.len().min(4096)];
+            if 20 * start.iter().filter(|&&byte| byte < b'\t').count() > start.len().max(60) {
+                return Err(Cause::NotUtf8.into());
+            } else if self.ended {
                 return Ok(&self.pending);
             }
             let (lines, bytes) = (line_ends(&self.pending).count(), self.pending.len());

@@ -8,31 +8,50 @@ use rayon::prelude::*;
 
 use super::grid::{Grid, Text};
 use crate::cell::text::{name_key, tidied, trimmed, unquoted};
-use crate::cell::{Gaps, Meaning};
-use crate::error::{Cause, Error, Problem, Result};
-use crate::limits::CATEGORIES;
+use crate::cell::{Meaning, QUOTED_NA};
+use crate::error::{Cause, Error, Problem, Result, TOO_MANY_CATEGORIES};
 use crate::note::Note;
-use crate::options::Decimal;
+use crate::options::{Decimal, Dialect};
 
 /// Texts in a column that are worth threads.
 const PARALLEL_TEXTS: usize = 20_000;
 
 #[derive(Default)]
 pub(crate) struct Table {
-    pub file: PathBuf,
     pub grid: Grid,
     pub names: Vec<String>,
+    pub style: Style,
+    /// What was made of the table so far.
+    pub notes: Vec<Note>,
+    /// For a column on its own: its place in the main file, or else the file that it came from.
+    pub position: Option<usize>,
+    pub file: PathBuf,
+}
+
+/// How a table is written.
+#[derive(Clone, Default)]
+pub(crate) struct Style {
+    pub given: Dialect,
+    /// `None` for an array.
+    pub separator: Option<u8>,
     pub has_header: bool,
     /// Whether the header leaves the first column blank.
     pub has_row_names: bool,
-    /// `None` for an array.
-    pub separator: Option<u8>,
     /// The decimal mark that was given, or on which the first rows agree.
     pub decimal: Option<Decimal>,
     /// The mark of the grid's plain numbers. Without one, only whole numbers are plain.
     pub plain_decimal: Option<Decimal>,
-    pub quotes_numbers: bool,
-    pub gaps: Gaps,
+    pub quoted_na_is_text: bool,
+}
+
+impl Style {
+    fn meaning(&self, raw: &[u8]) -> Meaning {
+        match &self.given.missing {
+            Some(missing) => Meaning::given_missing(&unquoted(raw), missing),
+            None if self.quoted_na_is_text && raw == QUOTED_NA => Meaning::Placeholder,
+            None => Meaning::of(&unquoted(raw)),
+        }
+    }
 }
 
 impl Table {
@@ -41,8 +60,8 @@ impl Table {
     }
 
     /// A blank name becomes its position, and a repeated one gets it.
-    pub fn name_columns(&mut self, header: Vec<String>, notes: &mut Vec<Note>) {
-        (self.has_header, self.has_row_names) = (true, header[0].is_empty());
+    pub fn name_columns(&mut self, header: Vec<String>) {
+        (self.style.has_header, self.style.has_row_names) = (true, header[0].is_empty());
         let given: HashSet<_> = header.iter().cloned().collect();
         let (mut taken, mut renamed) = (HashSet::default(), Vec::new());
         for (position, written) in self.names.iter_mut().zip(header) {
@@ -56,21 +75,14 @@ impl Table {
             taken.insert(name.clone());
             *position = name;
         }
-        notes.extend((!renamed.is_empty()).then_some(Note::RepeatedNames(renamed)));
-    }
-
-    /// Says which cells are missing, before any column is looked at.
-    pub fn set_gaps(&mut self, gaps: Gaps) {
-        if let numbers @ [_, ..] = &gaps.numbers()[..] {
-            self.grid.spell(0..self.grid.width, |number| numbers.contains(&number));
-        }
-        self.gaps = gaps;
+        self.notes.extend((!renamed.is_empty()).then_some(Note::RepeatedNames(renamed)));
     }
 
     /// One column as a table of its own.
-    pub fn extract(&self, column: usize) -> Self {
-        let (grid, names) = (self.grid.column(column), vec![self.names[column].clone()]);
-        Self { file: self.file.clone(), grid, names, gaps: self.gaps.clone(), ..*self }
+    pub fn extract(&self, name: &str) -> Result<Self> {
+        let at = find(&self.names, &[name])?[0];
+        let (grid, names) = (self.grid.column(at), vec![self.names[at].clone()]);
+        Ok(Self { grid, names, style: self.style.clone(), position: Some(at), ..Self::default() })
     }
 
     /// Looks at a column.
@@ -89,13 +101,16 @@ pub(crate) struct Cells<'a> {
 
 impl Cells<'_> {
     fn interpret(&mut self) {
-        let (texts, meaning) = (&self.table.grid.texts[self.column], self.table.gaps.interpreter());
-        let (new, meaning) = (&texts.list[texts.meanings.len()..], |text| meaning(texts.raw(text)));
-        let mut new: Vec<_> = match new.len() {
+        let (texts, style) = (&self.table.grid.texts[self.column], &self.table.style);
+        let (new, meaning) = (&texts.list[texts.meanings.len()..], |t| style.meaning(texts.raw(t)));
+        let new: Vec<_> = match new.len() {
             ..PARALLEL_TEXTS => new.iter().map(meaning).collect(),
             _ => new.par_iter().map(meaning).collect(),
         };
-        self.table.grid.texts[self.column].meanings.append(&mut new);
+        match &mut self.table.grid.texts[self.column].meanings {
+            known if known.is_empty() => *known = new,
+            known => known.extend(new),
+        }
     }
 
     /// Makes texts of the plain numbers too, as categories need.
@@ -104,10 +119,7 @@ impl Cells<'_> {
             self.table.grid.spell(self.column..self.column + 1, |cell| !cell.is_nan());
             self.interpret();
         }
-        match self.plain_count() {
-            0 => Ok(()),
-            _ => Err(self.blame(None, Error::limit(CATEGORIES, "categories"))),
-        }
+        if self.plain_count() > 0 { self.fail(TOO_MANY_CATEGORIES) } else { Ok(()) }
     }
 
     pub fn name(&self) -> String {
@@ -133,7 +145,7 @@ impl Cells<'_> {
     }
 
     pub fn plain_count(&self) -> usize {
-        self.table.grid.rows() - self.count(|_| true)
+        self.table.grid.rows() - self.table.grid.texts[self.column].count()
     }
 
     /// The rows that hold plain numbers, with those numbers.
@@ -152,6 +164,14 @@ impl Cells<'_> {
     /// What each row's cell stands for, once the column is encoded.
     pub fn values(&self) -> impl Iterator<Item = f64> {
         self.table.grid.stored(self.column).map(|cell| self.table.grid.value(self.column, cell))
+    }
+
+    pub fn note(&mut self, note: impl Into<Option<Note>>) {
+        self.table.notes.extend(note.into());
+    }
+
+    pub fn fail<T>(&self, cause: Cause) -> Result<T> {
+        Err(self.blame(None, cause))
     }
 
     pub fn blame(&self, row: Option<usize>, error: impl Into<Error>) -> Error {

@@ -1,178 +1,113 @@
 //! What one column holds, judged on all its rows.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
-use super::features::Wish;
-use crate::cell::number::is_code;
-use crate::cell::text::{key, level, tidied, trimmed};
-use crate::cell::{Kind, Meaning};
-use crate::error::{Cause, Error, Result};
+use super::{Wish, levels};
+use crate::cell::text::{tidied, trimmed};
+use crate::cell::{Kind, Meaning, is_marker, number::is_code};
+use crate::error::Result;
 use crate::formats::Cells;
-use crate::limits::CATEGORIES;
 use crate::note::Note;
-use crate::options::Dialect;
-use crate::schema::{Column, Encoding, matrix::Complete};
+use crate::options::Decimal;
+use crate::schema::{Column, Encoding};
 
 /// The most values of a column that may be a scale, such as `0`, `1`, `2`, `3+`.
-pub(super) const FEW: usize = 20;
+const FEW: usize = 20;
 
 /// The different values, or one more than `limit` of them.
 pub(super) fn distinct(values: impl Iterator<Item = f64>, limit: usize) -> Vec<f64> {
     let mut seen = HashSet::default();
-    values
-        .filter(|value| seen.insert((value + 0.0).to_bits()))
-        .take(limit.saturating_add(1))
-        .collect()
+    values.filter(|value| seen.insert((value + 0.0).to_bits())).take(limit + 1).collect()
 }
 
 /// The column's values of one kind. Each text counts once.
 pub(super) fn values<'a>(cells: &'a Cells, kind: &'a Kind) -> impl Iterator<Item = f64> {
-    let texts =
-        cells.texts().filter(move |(_, m)| matches!(m, Meaning::Value(its, _) if its == kind));
+    let texts = cells.texts().filter(|(_, meaning)| !meaning.is_foreign(kind));
     texts.filter_map(|(_, meaning)| meaning.value()).chain(cells.plain().map(|(_, number)| number))
 }
 
-fn spellings(cells: &Cells, chosen: impl Fn(&Meaning, &str) -> bool) -> Vec<String> {
-    let texts = cells.texts().filter(|(text, meaning)| chosen(meaning, &cells.spelling(text)));
+/// The first few texts with such a meaning.
+fn examples(cells: &Cells, chosen: impl Fn(&Meaning) -> bool) -> Vec<String> {
+    let texts = cells.texts().filter(|(_, meaning)| chosen(meaning));
     texts.map(|(text, _)| tidied(&cells.spelling(text))).take(FEW + 1).collect()
 }
 
-/// The kind of most cells, or `None` for categories. Other cells are then bad ones, and only a
-/// scale of few values turns into categories for them.
-pub(super) fn kind(cells: &Cells, wish: &Wish, notes: &mut Vec<Note>) -> Option<Kind> {
-    let plain = Kind::plain();
-    let mut counts = HashMap::from_iter([(&plain, cells.plain_count())]);
+/// The kind of most cells, or `None` for categories. Any other cell is then a bad one.
+pub(super) fn kind(cells: &mut Cells, wish: &Wish) -> Option<Kind> {
+    let mut counts = BTreeMap::from([(&Kind::Number, cells.plain_count())]);
     for (text, meaning) in cells.texts() {
         if let Meaning::Value(kind, _) = meaning {
             *counts.entry(kind).or_default() += text.count;
         }
     }
-    let numbers = counts[&plain];
+    let numbers = counts[&Kind::Number];
     let (kind, count) = counts.into_iter().max_by_key(|&(kind, count)| (count, Reverse(kind)))?;
-    let present = cells.table.grid.rows() - cells.count(Meaning::is_gap_among_values);
-    let is_whole = || values(cells, &plain).all(|value| value.fract() == 0.0 && value >= 0.0);
+    let (kind, present) = (kind.clone(), cells.table.grid.rows() - cells.count(Meaning::is_gap));
     // Measurements among many such as `<0.5` are no categories either.
-    let measures = || 10 * numbers >= present && values(cells, &plain).any(|x| x.fract() != 0.0);
+    let measures =
+        || 10 * numbers >= present && values(cells, &Kind::Number).any(|x| x.fract() != 0.0);
     if wish.numeric {
-        return Some(kind.clone());
+        return Some(kind);
     } else if wish.categorical || count == 0 || (2 * count < present && !measures()) {
         return None;
     }
-    let column = cells.name();
+    let reason = as_codes(cells, &kind).or_else(|| as_scale(cells, &kind, count));
+    let kind = reason.is_none().then_some(kind);
+    cells.note(reason);
+    kind
+}
+
+/// Whole numbers with leading zeros are codes.
+fn as_codes(cells: &Cells, kind: &Kind) -> Option<Note> {
+    let numbers =
+        cells.texts().filter(|(_, meaning)| matches!(meaning, Meaning::Value(Kind::Number, _)));
     let is_padded = |text: &str| text.starts_with('0') && is_code(text.as_bytes());
-    if *kind == plain
-        && let Some(example) =
-            spellings(cells, |m, text| m.is_value() && is_padded(trimmed(text))).pop()
-        && is_whole()
-    {
-        notes.push(Note::Codes { column, example });
-        return None;
-    }
-    let is_odd = |meaning: &Meaning| match meaning {
-        Meaning::Value(its, _) => its != kind,
-        other => *other == Meaning::Word,
-    };
+    let example = numbers.map(|(text, _)| cells.spelling(text)).find(|t| is_padded(trimmed(t)))?;
+    (*kind == Kind::Number && values(cells, kind).all(|x| x.fract() == 0.0 && x >= 0.0))
+        .then(|| Note::Codes { column: cells.name(), example: tidied(&example) })
+}
+
+/// Few values are a scale if some are odd ones, and both those and the `count` usual ones recur.
+fn as_scale(cells: &Cells, kind: &Kind, count: usize) -> Option<Note> {
+    let is_symbols = |meaning: &Meaning| *meaning == Meaning::Symbols;
     let (mut odd, symbols) =
-        (spellings(cells, |m, _| is_odd(m)), spellings(cells, |m, _| *m == Meaning::Symbols));
+        (examples(cells, |it| it.is_foreign(kind)), examples(cells, is_symbols));
     if odd.is_empty() && symbols.is_empty() {
-        return Some(kind.clone());
+        return None;
     }
     // One symbol among several numbers marks a gap, and several that recur are grades.
     let usual = distinct(values(cells, kind), FEW).len();
-    if symbols.len() >= usual.min(2) && cells.count(|m| *m == Meaning::Symbols) >= 2 * symbols.len()
-    {
+    if symbols.len() >= usual.min(2) && cells.count(is_symbols) >= 2 * symbols.len() {
         odd.extend(symbols);
     }
-    let recur = 2 * usual <= count && cells.texts().all(|(text, m)| text.count > 1 || !is_odd(m));
-    let is_scale = !odd.is_empty() && usual + odd.len() <= FEW && recur;
-    notes.extend(is_scale.then_some(Note::FewValues { column, odd }));
-    (!is_scale).then(|| kind.clone())
+    let has_slip = cells.texts().any(|(text, meaning)| text.count == 1 && meaning.is_foreign(kind));
+    (!odd.is_empty() && usual + odd.len() <= FEW && 2 * usual <= count && !has_slip)
+        .then(|| Note::FewValues { column: cells.name(), odd })
 }
 
 /// The column as this kind, with its format settled or its levels sorted.
-pub(super) fn describe(
-    cells: &mut Cells,
-    kind: Option<Kind>,
-    dialect: &Dialect,
-    notes: &mut Vec<Note>,
-) -> Result<Column> {
+pub(super) fn describe(cells: &mut Cells, kind: Option<Kind>) -> Result<Column> {
     let column = cells.name();
+    let mut doubtful = examples(cells, |meaning| meaning.is_gap() && *meaning != Meaning::Missing);
     let Some(kind) = kind else {
-        let is_marker = |text: &str| Meaning::of(&text.to_uppercase()) == Meaning::Missing;
-        if let found @ [_, ..] =
-            &spellings(cells, |m, t| *m == Meaning::Placeholder && is_marker(t))[..]
-        {
-            notes.push(Note::NotMissing { column: column.clone(), cells: found.into() });
-        }
-        return Ok(Column::new(column, Encoding::categories(levels(cells, notes)?)));
+        doubtful.retain(|text| is_marker(text));
+        cells.note((!doubtful.is_empty()).then_some(Note::NotMissing { column, cells: doubtful }));
+        return Ok(Column::new(cells.name(), Encoding::categories(levels::sorted(cells)?)));
     };
-    if let found @ [_, ..] =
-        &spellings(cells, |m, _| matches!(m, Meaning::Placeholder | Meaning::Symbols))[..]
-    {
-        notes.push(Note::Missing { column: column.clone(), cells: found.into() });
-    }
-    notes.extend(match &kind {
-        Kind::Number(unit) => {
-            (!unit.is_empty()).then(|| Note::Unit { column, unit: unit.to_string() })
-        }
-        Kind::Date => Some(Note::Dates(column)),
-        Kind::Time => Some(Note::Times(column)),
-    });
+    cells.note(
+        (!doubtful.is_empty()).then(|| Note::Missing { column: cells.name(), cells: doubtful }),
+    );
+    cells.note((kind != Kind::Number).then(|| Note::Read { column, kind: kind.clone() }));
     let mut column = Column::new(cells.name(), Encoding::of_kind(kind));
-    column.settle(cells, dialect, notes).map(|()| column)
-}
-
-/// Numbers come first, by value. Within a level the commonest spelling leads, and names it.
-fn levels(cells: &mut Cells, notes: &mut Vec<Note>) -> Result<Vec<String>> {
-    cells.spell_numbers()?;
-    let present = || cells.texts().filter(|(_, meaning)| **meaning != Meaning::Missing);
-    if cells.texts().count() > CATEGORIES {
-        return Err(cells.blame(None, Error::limit(CATEGORIES, "categories")));
+    column.settle(cells)?;
+    // Whole numbers show no mark, but a later file must not be left to choose one.
+    if let (Encoding::Number { decimal, .. }, Some(_)) =
+        (&mut column.encoding, cells.table.style.separator)
+    {
+        decimal.get_or_insert(Decimal::Point);
     }
-    let mut sorted = Vec::from_iter(present().map(|(text, _)| {
-        let key = key(&level(&cells.spelling(text)));
-        let number = key.parse().ok().filter(|number: &f64| number.is_finite());
-        (number.unwrap_or(f64::INFINITY), (key, Reverse(text.count), cells.spelling(text)))
-    }));
-    sorted.sort_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
-    let (mut levels, mut merges) = (Vec::new(), Vec::new());
-    for alike in sorted.chunk_by(|a, b| a.1.0 == b.1.0) {
-        let mut spellings = alike.iter().map(|(_, (_, _, spelling))| spelling.to_string());
-        let first = spellings.next().unwrap_or_default();
-        merges
-            .extend(spellings.filter(|other| *other != first).map(|other| (other, first.clone())));
-        levels.push(level(&first));
-    }
-    notes.extend((!merges.is_empty()).then(|| Note::Merged { column: cells.name(), merges }));
-    Ok(levels)
-}
-
-/// Drops the levels that no complete row has, whose indicators would be all zeros, and moves the
-/// `chosen` one to the front. The column must be encoded, and is encoded again.
-pub(super) fn arrange(
-    column: &mut Column,
-    cells: &mut Cells,
-    complete: &Complete,
-    chosen: Option<&str>,
-) -> Result<()> {
-    let Encoding::Categories { levels, .. } = &mut column.encoding else { return Ok(()) };
-    let mut used = vec![complete.is_all(); levels.len()];
-    if !complete.is_all() {
-        let codes = complete.select(cells.values()).filter(|code| !code.is_nan());
-        codes.for_each(|code| used[code as usize] = true);
-    } else if chosen.is_none() {
-        return Ok(());
-    }
-    let mut used = used.into_iter();
-    levels.retain(|_| used.next() == Some(true));
-    if let Some(chosen) = chosen {
-        let Some(at) = levels.iter().position(|name| key(name) == key(&level(chosen))) else {
-            return Err(cells
-                .blame(None, Cause::NoSuchLevel { level: chosen.into(), levels: levels.clone() }));
-        };
-        levels[..=at].rotate_right(1);
-    }
-    column.encode(cells, None).map(drop)
+    Ok(column)
 }

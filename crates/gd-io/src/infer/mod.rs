@@ -2,19 +2,22 @@
 
 mod column;
 mod features;
+mod impute;
+mod indices;
+mod levels;
 mod target;
+mod wishes;
 
 use std::mem::take;
 use std::path::Path;
 
-use crate::cell::{Gaps, Meaning, QUOTED_NA};
-use crate::error::{Cause, Error, Result};
+use crate::error::{Error, Result};
 use crate::formats::{Expected, Hints, Holds, Input, Table, positions};
 use crate::options::Options;
 use crate::schema::matrix::Complete;
 use crate::schema::{Dataset, Fields, Inputs, Rows, Schema};
-use features::{Wish, wishes};
-use target::Series;
+use target::Target;
+use wishes::{Wish, wishes};
 
 /// Reads a file for a fit. The path `-` is standard input. The content decides the format.
 ///
@@ -24,87 +27,76 @@ use target::Series;
 /// of the [`limits`](crate::limits); if a table has no target; if no row is complete; or if the
 /// target has only one class.
 pub fn read(path: impl AsRef<Path>, options: &Options) -> Result<Dataset> {
-    read_file(path.as_ref(), options).map_err(|error: Error| error.in_file(path.as_ref()))
-}
-
-fn read_file(path: &Path, options: &Options) -> Result<Dataset> {
     let Options { target, weights, features, dialect, .. } = options;
     let names = target.iter().chain(weights).chain(features.iter().flatten());
     let expect = &|table: &Table| {
-        let text = Expected { verbatim: true, holds: Holds::Anything };
-        let expected =
-            |wish: Wish| if wish.categorical { text.clone() } else { Expected::default() };
+        let text = || Expected { verbatim: true, holds: Holds::Anything };
+        let expected = |wish: Wish| wish.categorical.then(text).unwrap_or_default();
         Ok(wishes(&table.names, options)?.into_iter().map(expected).collect())
     };
     let names = names.map(String::as_str).collect();
     let hints = Hints { dialect, names, libsvm: false, keeps_gaps: false, expect };
-    let mut notes = Vec::new();
-    let mut input = Input::open(path, &hints, &mut notes)?;
-    let quoted_na_is_text = matches!(&input, Input::Table(table) if quoted_na_is_text(table));
-    let gaps = Gaps { listed: dialect.missing.clone(), quoted_na_is_text };
-
-    let mut complete = Complete::all(input.rows());
-    let target = Series::target(&mut input, options, &gaps, &mut notes)?;
-    let weights = Series::weights(&mut input, options, &gaps, &mut notes)?;
-    let series = || [&target].into_iter().chain(&weights);
-    series().for_each(|series| complete.require(&series.table, &[0]));
-    let taken: Vec<_> = series().map(|series| series.position).collect();
-    let weights = weights.map(Series::values);
-
-    let changes_cells =
-        options.impute || !options.categorical.is_empty() || !gaps.numbers().is_empty();
-    let (features, inputs, left_out) = match input {
-        Input::Libsvm(_) if changes_cells => {
-            let what = "libsvm data is all numbers, with no categories and no missing cells";
-            return Err(Cause::Contradiction(what).into());
-        }
-        Input::Libsvm(file) => {
-            let indices = features::of_libsvm(&file, options, &mut notes)?;
-            let left_out = complete.report(&mut notes)?;
-            (indices.features(file, &complete, &mut notes)?, Inputs::Libsvm(indices), left_out)
-        }
-        Input::Array(array)
-            if features.is_none()
-                && options.exclude.is_empty()
-                && !changes_cells
-                && complete.is_all() =>
-        {
-            let inputs = Inputs::numbers(positions(array.dim().1));
-            (array, inputs, Vec::new())
-        }
-        mut other => {
-            let mut table = take(other.table()?);
-            table.set_gaps(gaps.clone());
-            features::of_table(
-                table,
-                options,
-                &taken,
-                weights.as_deref(),
-                &mut complete,
-                &mut notes,
-            )?
-        }
+    let read = || {
+        let mut input = Input::open(path.as_ref(), &hints)?;
+        let target = input.series(target.as_deref(), dialect)?;
+        let weights = weights.as_deref().map(|name| input.series(Some(name), dialect));
+        Inference::new(options, input.rows()).run(input, target, weights.transpose()?)
     };
-    let (column, target) = target.finish(options, &complete, &mut notes)?;
-    Ok(Dataset {
-        rows: Rows { features, left_out, kept: Vec::new(), notes },
-        target: target.into(),
-        weights: weights.map(|weights| complete.select(weights.into_iter()).collect()),
-        schema: Schema(Fields { inputs, target: column, gaps }),
-    })
+    read().map_err(|error: Error| error.in_file(path.as_ref()))
 }
 
-/// Whether `"NA"` is text. It is not if the file also quotes its numbers, or their gaps.
-fn quoted_na_is_text(table: &Table) -> bool {
-    let grid = &table.grid;
-    let has_na = |&column: &usize| {
-        grid.texts[column].list.iter().any(|text| grid.texts[column].raw(text) == QUOTED_NA)
-    };
-    let has_words = |column: usize| {
-        let texts = &grid.texts[column];
-        let is_word = |raw| Meaning::of(&crate::cell::text::unquoted(raw)) == Meaning::Word;
-        texts.list.iter().any(|text| text.count > 0 && is_word(texts.raw(text)))
-    };
-    let mut with_na = (0..grid.width).filter(has_na).peekable();
-    !table.quotes_numbers && with_na.peek().is_some() && with_na.all(has_words)
+/// What is known so far.
+struct Inference<'a> {
+    options: &'a Options,
+    complete: Complete,
+    /// The positions of the target and of the weights, if they are columns of the table.
+    taken: [Option<usize>; 2],
+    /// One for each row, complete or not.
+    weights: Option<Vec<f64>>,
+}
+
+impl<'a> Inference<'a> {
+    fn new(options: &'a Options, rows: usize) -> Self {
+        Self { options, complete: Complete::all(rows), taken: [None; 2], weights: None }
+    }
+
+    fn run(mut self, mut input: Input, target: Table, weights: Option<Table>) -> Result<Dataset> {
+        let (options, mut notes) = (self.options, Vec::new());
+        let wishes =
+            match target.position.is_some() || options.impute || !options.categorical.is_empty() {
+                true => wishes(&input.table()?.names, options)?,
+                false => Vec::new(),
+            };
+        let quoted_na_is_text = matches!(&input, Input::Table(t) if t.style.quoted_na_is_text);
+        self.taken = [target.position, weights.as_ref().and_then(|table| table.position)];
+        let wish = target.position.map(|at| wishes[at].clone()).unwrap_or_default();
+        let mut target = Target::new(target, wish, options)?;
+        self.complete.require(&mut target.table, &[0], false);
+        if let Some(mut table) = weights {
+            self.weights = Some(target::weights(&mut table.cells(0))?);
+            self.complete.require(&mut table, &[0], false);
+            notes = table.notes;
+        }
+        let takes_all = options.features.is_none() && options.exclude.is_empty();
+        let (inputs, features) = match input {
+            Input::Libsvm(file) => {
+                let indices = indices::choose(&file, options, &mut notes)?;
+                let features = indices.features(file, &self.complete, &mut notes)?;
+                (Inputs::Libsvm(indices), features)
+            }
+            Input::Array(array) if takes_all && self.complete.is_all() => {
+                (Inputs::numbers(positions(array.dim().1)), array)
+            }
+            mut other => self.features(take(other.table()?), &mut notes)?,
+        };
+        let (column, values) = target.finish(&self.complete, options)?;
+        notes.append(&mut target.table.notes);
+        let missing = options.dialect.missing.clone();
+        Ok(Dataset {
+            rows: Rows::new(features, &self.complete, notes),
+            target: values.into(),
+            weights: self.weights.map(|all| self.complete.select(all.into_iter()).collect()),
+            schema: Schema(Fields { inputs, target: column, missing, quoted_na_is_text }),
+        })
+    }
 }

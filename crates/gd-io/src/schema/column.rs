@@ -64,7 +64,10 @@ impl Encoding {
     /// With its format still open.
     pub fn of_kind(kind: Kind) -> Self {
         match kind {
-            Kind::Number(unit) => Self::Number { unit: unit.into(), decimal: None, grouped: false },
+            Kind::Number => Self::NUMBER,
+            Kind::Measure(unit) => {
+                Self::Number { unit: unit.into(), decimal: None, grouped: false }
+            }
             Kind::Date => Self::Date { order: None },
             Kind::Time => Self::Time,
         }
@@ -83,7 +86,7 @@ impl Column {
     /// `None` for categories.
     pub fn kind(&self) -> Option<Kind> {
         match &self.encoding {
-            Encoding::Number { unit, .. } => Some(Kind::Number(unit.as_str().into())),
+            Encoding::Number { unit, .. } => Some(Kind::with_unit(unit)),
             Encoding::Date { .. } => Some(Kind::Date),
             Encoding::Time => Some(Kind::Time),
             Encoding::Categories { .. } => None,

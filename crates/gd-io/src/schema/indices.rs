@@ -40,6 +40,7 @@ impl Indices {
         if let (Some(line), 1) = (file.zero, self.base) {
             return Err(Error::from(Cause::IndexZero).on_line(line));
         }
+        complete.report(notes)?;
         let (mut rows, end) = (file.rows, self.base + self.width);
         if self.chosen.is_none() && complete.is_all() && file.largest < Some(end) {
             rows.indices.iter_mut().for_each(|index| *index -= self.base);

@@ -16,16 +16,6 @@ pub(crate) struct Complete {
     gaps: Vec<(String, usize)>,
 }
 
-/// Those of these columns that have gaps, and how many each has.
-fn gaps(table: &Table, columns: &[usize]) -> (Vec<usize>, Vec<(String, usize)>) {
-    let count = |&column: &usize| {
-        let texts = table.grid.texts[column].list.iter().zip(&table.grid.texts[column].values);
-        let count = texts.filter(|(_, value)| value.is_nan()).map(|(text, _)| text.count).sum();
-        (count > 0).then(|| (column, (table.names[column].clone(), count)))
-    };
-    columns.iter().filter_map(count).unzip()
-}
-
 impl Complete {
     pub fn all(rows: usize) -> Self {
         Self { flags: vec![true; rows], gaps: Vec::new() }
@@ -35,27 +25,22 @@ impl Complete {
         self.gaps.is_empty()
     }
 
-    /// Leaves out the rows with a gap in one of these columns, in one pass over the table.
-    pub fn require(&mut self, table: &Table, columns: &[usize]) {
-        let ((patchy, counts), grid) = (gaps(table, columns), &table.grid);
-        self.gaps.extend(counts);
-        for (row, keep) in self.flags.iter_mut().enumerate().take_while(|_| !patchy.is_empty()) {
-            *keep &= patchy.iter().all(|&at| !grid.value(at, grid.row(row)[at]).is_nan());
-        }
-    }
-
-    /// The same for features, unless their gaps are imputed, which is then noted.
-    pub fn fill_or_require(
-        &mut self,
-        impute: bool,
-        table: &Table,
-        columns: &[usize],
-        notes: &mut Vec<Note>,
-    ) {
-        if !impute {
-            self.require(table, columns);
-        } else if let counts @ [_, ..] = &gaps(table, columns).1[..] {
-            notes.push(Note::Imputed(counts.into()));
+    /// Leaves out the rows with a gap in one of these encoded columns, unless gaps are imputed.
+    pub fn require(&mut self, table: &mut Table, columns: &[usize], impute: bool) {
+        let grid = &table.grid;
+        let count = |&column: &usize| {
+            let texts = grid.texts[column].list.iter().zip(&grid.texts[column].values);
+            let count = texts.filter(|(_, value)| value.is_nan()).map(|(text, _)| text.count).sum();
+            (count > 0).then(|| (column, (table.names[column].clone(), count)))
+        };
+        let (patchy, counts): (Vec<_>, Vec<_>) = columns.iter().filter_map(count).unzip();
+        if impute && !patchy.is_empty() {
+            table.notes.push(Note::Imputed(counts));
+        } else if !patchy.is_empty() {
+            self.gaps.extend(counts);
+            for (keep, row) in self.flags.iter_mut().zip(grid.cells.chunks_exact(grid.width)) {
+                *keep &= patchy.iter().all(|&column| !grid.value(column, row[column]).is_nan());
+            }
         }
     }
 
@@ -63,18 +48,15 @@ impl Complete {
         values.zip(&self.flags).filter_map(|(value, keep)| keep.then_some(value))
     }
 
-    /// The rows left out, with a note on why. It is an error if none is complete.
-    pub fn report(&self, notes: &mut Vec<Note>) -> Result<Vec<usize>> {
-        let of = self.flags.len();
-        let left_out: Vec<_> = (0..of).filter(|&row| !self.flags[row]).collect();
-        if let count @ 1.. = left_out.len() {
-            notes.push(Note::LeftOutRows { count, of, gaps: self.gaps.clone() });
-        }
-        if left_out.len() < of {
-            Ok(left_out)
-        } else {
-            Err(Cause::NoUsableRows(notes.clone()).into())
-        }
+    pub fn left_out(&self) -> impl Iterator<Item = usize> {
+        self.flags.iter().enumerate().filter(|(_, keep)| !**keep).map(|(row, _)| row)
+    }
+
+    /// Notes why rows are left out. It is an error if all are.
+    pub fn report(&self, notes: &mut Vec<Note>) -> Result<()> {
+        let (count, of) = (self.left_out().count(), self.flags.len());
+        notes.extend((count > 0).then(|| Note::LeftOutRows { count, of, gaps: self.gaps.clone() }));
+        if count < of { Ok(()) } else { Err(Cause::NoUsableRows(notes.clone()).into()) }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod column;
 mod indices;
+mod levels;
 pub(crate) mod matrix;
 mod reader;
 mod rows;
@@ -12,7 +13,6 @@ use std::ops::Range;
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::cell::Gaps;
 use crate::formats::positions;
 use crate::limits::CLASSES;
 use crate::note::quoted;
@@ -34,8 +34,10 @@ pub(crate) struct Fields {
     pub inputs: Inputs,
     /// Its levels are the labels of the classes.
     pub target: Column,
+    /// The missing cells, in place of the usual.
+    pub missing: Option<Vec<String>>,
     #[serde(default)]
-    pub gaps: Gaps,
+    pub quoted_na_is_text: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -86,7 +88,8 @@ impl Schema {
     pub fn of_numbers(names: Vec<String>, labels: Vec<String>) -> Result<Self, String> {
         let classes = (!labels.is_empty()).then(|| Encoding::categories(labels));
         let target = Column::new("y".into(), classes.unwrap_or(Encoding::NUMBER));
-        Fields { inputs: Inputs::numbers(names), target, gaps: Gaps::default() }.try_into()
+        let inputs = Inputs::numbers(names);
+        Fields { inputs, target, missing: None, quoted_na_is_text: false }.try_into()
     }
 
     fn columns(&self) -> &[Column] {

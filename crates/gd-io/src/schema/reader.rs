@@ -1,13 +1,12 @@
 //! Reading for a prediction or a test: the columns are those of a schema.
 
-use std::mem::{discriminant, take};
+use std::mem::take;
 use std::path::Path;
 
 use super::matrix::{self, Complete};
 use super::{Column, Dataset, Encoding, Indices, Inputs, Rows, Schema};
-use crate::cell::{Gaps, number::label, text::unquoted};
+use crate::cell::{Kind, number::label, text::unquoted};
 use crate::error::{Cause, Error, Result};
-use crate::features::Features;
 use crate::formats::{Expected, Hints, Holds, Input, Table, find, positions};
 use crate::note::Note;
 use crate::options::{Dialect, Header};
@@ -24,6 +23,7 @@ impl Schema {
     /// A reader for files that are written as the fit's was, whatever their separator.
     pub fn reader(&self) -> Reader<'_> {
         Reader { schema: self, dialect: Dialect::default(), keep: Vec::new() }
+            .dialect(Dialect::default())
     }
 
     /// Reads the rows to predict.
@@ -40,7 +40,8 @@ impl Reader<'_> {
     /// Says how the file is written, in place of what the schema keeps.
     #[must_use]
     pub fn dialect(self, dialect: Dialect) -> Self {
-        Self { dialect, ..self }
+        let missing = dialect.missing.or_else(|| self.schema.0.missing.clone());
+        Self { dialect: Dialect { missing, ..dialect }, ..self }
     }
 
     /// Also copies these columns, as they are written, into [`Rows::kept`].
@@ -58,10 +59,11 @@ impl Reader<'_> {
     /// that its neighbours would read otherwise than the schema does.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Rows> {
         let read = || {
-            let mut notes = Vec::new();
-            let (input, kept) = self.open(path.as_ref(), false, &mut notes)?;
+            let mut input = self.open(path.as_ref(), false)?;
+            let kept =
+                self.keep.iter().map(|name| copy(&mut input, name)).collect::<Result<_>>()?;
             let complete = &mut Complete::all(input.rows());
-            Ok(Rows { kept, ..self.rows(input, complete, notes)? })
+            Ok(Rows { kept, ..self.rows(input, complete)? })
         };
         read().map_err(|error: Error| error.in_file(path.as_ref()))
     }
@@ -78,31 +80,16 @@ impl Reader<'_> {
         target: Option<&str>,
     ) -> Result<Dataset> {
         let read = || {
-            let mut notes = Vec::new();
-            let (mut input, kept) = self.open(path.as_ref(), true, &mut notes)?;
+            let mut input = self.open(path.as_ref(), true)?;
             let own = Some(self.schema.target_name()).filter(|name| input.has_column_for(name));
-            let (mut table, _) = input.series(target.or(own), &self.dialect, &mut notes)?;
-            table.set_gaps(self.gaps());
-            let (mut column, mut cells) = (self.schema.0.target.clone(), table.cells(0));
-            column.settle(&cells, &self.dialect, &mut notes)?;
-            if let unseen @ [_, ..] = &column.encode(&mut cells, None)?[..] {
-                let known = column.levels().unwrap_or_default().to_vec();
-                return Err(
-                    cells.blame(None, Cause::UnseenClasses { unseen: unseen.into(), known })
-                );
+            if own.is_some() {
+                let table = input.table()?;
+                table.names = self.names(table)?;
             }
-            let mut complete = Complete::all(input.rows());
-            complete.require(cells.table, &[0]);
-            let rows = Rows { kept, ..self.rows(input, &mut complete, notes)? };
-            let target = complete.select(cells.values()).collect();
-            Ok(Dataset { rows, target, weights: None, schema: self.schema.clone() })
+            let target = input.series(target.or(own), &self.dialect)?;
+            self.dataset(input, target)
         };
-        read().map_err(|error: Error| error.in_file(path.as_ref()))
-    }
-
-    fn gaps(&self) -> Gaps {
-        let gaps = self.schema.0.gaps.clone();
-        Gaps { listed: self.dialect.missing.clone().or(gaps.listed), ..gaps }
+        read().map_err(|error| error.in_file(path.as_ref()))
     }
 
     fn unnamed_width(&self) -> Option<usize> {
@@ -110,14 +97,8 @@ impl Reader<'_> {
         unnamed_width
     }
 
-    /// Parses the file, copies the columns to keep, and gives all the names they had in the fit.
-    fn open(
-        &self,
-        path: &Path,
-        is_test: bool,
-        notes: &mut Vec<Note>,
-    ) -> Result<(Input, Vec<(String, Vec<String>)>)> {
-        let columns = self.schema.columns();
+    fn open(&self, path: &Path, is_test: bool) -> Result<Input> {
+        let (fields, columns) = (&self.schema.0, self.schema.columns());
         let header = match self.unnamed_width() {
             None => Some(Header::Present),
             // Among words, only the other rows could tell a header from data.
@@ -125,37 +106,16 @@ impl Reader<'_> {
         };
         let hints = Hints {
             dialect: &Dialect { header: self.dialect.header.or(header), ..self.dialect.clone() },
-            names: columns.iter().chain([&self.schema.0.target]).map(|c| &*c.name).collect(),
-            libsvm: matches!(self.schema.0.inputs, Inputs::Libsvm(_)),
+            names: columns.iter().chain([&fields.target]).map(|column| &*column.name).collect(),
+            libsvm: matches!(fields.inputs, Inputs::Libsvm(_)),
             keeps_gaps: !is_test,
             expect: &|table| self.expect(table, is_test),
         };
-        let mut input = Input::open(path, &hints, notes)?;
-        let mut kept = Vec::new();
-        for name in &self.keep {
-            let (mut table, _) = match input {
-                Input::Libsvm(_) => input.series(None, &self.dialect, notes)?,
-                _ => {
-                    (input.table().and_then(|t| Ok(t.extract(find(&t.names, &[name])?[0])))?, None)
-                }
-            };
-            find(&table.names, &[name])?;
-            table.cells(0).check_utf8()?;
-            let text = |cell| {
-                table.grid.text(0, cell).map_or_else(|| label(cell), |t| unquoted(t.1).into())
-            };
-            kept.push((table.names[0].clone(), table.grid.stored(0).map(text).collect()));
+        let mut input = Input::open(path, &hints)?;
+        if let Input::Table(table) = &mut input {
+            table.style.quoted_na_is_text = fields.quoted_na_is_text;
         }
-        if !matches!(&input, Input::Array(x) if self.unnamed_width() == Some(x.dim().1))
-            && !matches!(input, Input::Libsvm(_))
-        {
-            let table = input.table()?;
-            table.names = self.names(table)?;
-            notes.extend(
-                (table.has_header && self.unnamed_width().is_some()).then_some(Note::ByPosition),
-            );
-        }
-        Ok((input, kept))
+        Ok(input)
     }
 
     /// Without names, a file must have the columns of the fit's, with or without the target.
@@ -182,9 +142,8 @@ impl Reader<'_> {
         let own = find(&names, &[&target.name]).ok().filter(|_| is_test).map(|at| (at[0], target));
         for (position, column) in features.chain(own) {
             // A number in another format than the fit's is judged by its spelling.
-            let marks =
-                column.format().zip(table.plain_decimal.filter(|_| self.dialect.decimal.is_none()));
-            let departs = marks.is_some_and(|(own, plain)| own != plain as usize);
+            let plain = table.style.plain_decimal.filter(|_| self.dialect.decimal.is_none());
+            let departs = column.format().zip(plain).is_some_and(|(own, it)| own != it as usize);
             let holds = column.kind().map_or(Holds::Anything, Holds::Values);
             expected[position] = Expected { verbatim: departs || column.kind().is_none(), holds };
         }
@@ -194,67 +153,86 @@ impl Reader<'_> {
         Ok(expected)
     }
 
-    fn rows(&self, input: Input, complete: &mut Complete, mut notes: Vec<Note>) -> Result<Rows> {
-        let (inputs, plain) = (&self.schema.0.inputs, self.gaps().numbers().is_empty());
-        let features = match (inputs, input) {
-            (Inputs::Libsvm(indices), Input::Libsvm(file)) => {
+    pub(crate) fn dataset(&self, input: Input, mut target: Table) -> Result<Dataset> {
+        let (mut column, mut cells) = (self.schema.0.target.clone(), target.cells(0));
+        column.settle(&mut cells)?;
+        if let unseen @ [_, ..] = &column.encode(&mut cells, None)?[..] {
+            let known = column.levels().unwrap_or_default().to_vec();
+            return cells.fail(Cause::UnseenClasses { unseen: unseen.into(), known });
+        }
+        let mut complete = Complete::all(input.rows());
+        complete.require(cells.table, &[0], false);
+        let mut rows = self.rows(input, &mut complete)?;
+        rows.notes.append(&mut cells.table.notes);
+        let target = complete.select(cells.values()).collect();
+        Ok(Dataset { rows, target, weights: None, schema: self.schema.clone() })
+    }
+
+    fn rows(&self, input: Input, complete: &mut Complete) -> Result<Rows> {
+        let (inputs, mut notes) = (&self.schema.0.inputs, Vec::new());
+        let is_bare = |width| *inputs == Inputs::numbers(positions(width));
+        let features = match (input, inputs) {
+            (Input::Libsvm(file), _) if let Some(indices) = self.indices() => {
                 indices.features(file, complete, &mut notes)?
             }
-            (Inputs::Libsvm(_), _) => {
+            (_, Inputs::Libsvm(_)) => {
                 let wanted = "libsvm, to which the model was fitted";
                 return Err(Cause::Format { found: "a table", wanted }.into());
             }
-            (_, Input::Libsvm(file)) if let Some(indices) = self.as_indices() => {
-                indices.features(file, complete, &mut notes)?
-            }
-            (_, Input::Array(array))
-                if plain
-                    && complete.is_all()
-                    && *inputs == Inputs::numbers(positions(array.dim().1)) =>
-            {
-                array
-            }
-            (_, mut other) => self.encode(take(other.table()?), complete, &mut notes)?,
+            (Input::Array(array), _) if complete.is_all() && is_bare(array.dim().1) => array,
+            (mut other, _) => return self.encode(take(other.table()?), complete),
         };
-        Ok(Rows { features, left_out: complete.report(&mut notes)?, kept: Vec::new(), notes })
+        Ok(Rows::new(features, complete, notes))
     }
 
     /// A model of a bare matrix reads libsvm too, if its columns are named as indices are.
-    fn as_indices(&self) -> Option<Indices> {
-        let index = |c: &Column| {
-            c.name.parse().ok().filter(|_| *c == Column::new(c.name.clone(), Encoding::NUMBER))
-        };
-        let chosen: Vec<u32> = self.schema.columns().iter().map(index).collect::<Option<_>>()?;
+    fn indices(&self) -> Option<Indices> {
+        if let Inputs::Libsvm(indices) = &self.schema.0.inputs {
+            return Some(indices.clone());
+        }
+        let bare = |c: &&Column| c.encoding == Encoding::NUMBER && c.imputed.is_none();
+        let names = self.schema.columns().iter().map(|c| Some(c).filter(bare)?.name.parse().ok());
+        let chosen: Vec<u32> = names.collect::<Option<_>>()?;
         let base = 1.min(*chosen.first()?);
-        let width = (chosen.last()?.checked_sub(base))?.checked_add(1)?;
+        let width = chosen.last()?.checked_sub(base)?.checked_add(1)?;
         Some(Indices { base, width, chosen: Some(chosen) }).filter(Indices::is_sound)
     }
 
-    fn encode(
-        &self,
-        mut table: Table,
-        complete: &mut Complete,
-        notes: &mut Vec<Note>,
-    ) -> Result<Features> {
-        table.set_gaps(self.gaps());
-        let (positions, mut columns) =
-            (self.positions(&table.names)?, self.schema.columns().to_vec());
-        let mut departures = Vec::new();
+    fn encode(&self, mut table: Table, complete: &mut Complete) -> Result<Rows> {
+        table.names = self.names(&table)?;
+        if table.style.has_header && self.unnamed_width().is_some() {
+            table.notes.push(Note::ByPosition);
+        }
+        let positions = self.positions(&table.names)?;
+        // For numbers and for dates: another format than the fit's, which some column shows.
+        let (mut columns, mut departures) = (self.schema.columns().to_vec(), [None; 2]);
+        let family = |column: &Column| usize::from(column.kind() == Some(Kind::Date));
         for (column, &position) in columns.iter_mut().zip(&positions) {
-            let cells = table.cells(position);
-            column.settle(&cells, &self.dialect, notes)?;
-            let other = column.shown(&cells).filter(|&shown| Some(shown) != column.format());
-            departures.extend(other.map(|format| (discriminant(&column.encoding), format)));
+            let shown = column.settle(&mut table.cells(position))?;
+            let departure = &mut departures[family(column)];
+            *departure = departure.or(shown.filter(|_| shown != column.format()));
         }
         for (column, &position) in columns.iter().zip(&positions) {
-            let alike = departures.iter().find(|other| other.0 == discriminant(&column.encoding));
-            let levels = column.encode(&mut table.cells(position), alike.map(|other| other.1))?;
-            notes.extend(
-                (!levels.is_empty()).then(|| Note::Unseen { column: column.name.clone(), levels }),
-            );
+            let levels = column.encode(&mut table.cells(position), departures[family(column)])?;
+            if !levels.is_empty() {
+                table.notes.push(Note::Unseen { column: column.name.clone(), levels });
+            }
         }
-        let impute = columns.iter().all(|column| column.imputed.is_some());
-        complete.fill_or_require(impute, &table, &positions, notes);
-        matrix::build(table.grid, &columns, &positions, complete, true)
+        complete.require(&mut table, &positions, columns.iter().all(|c| c.imputed.is_some()));
+        complete.report(&mut table.notes)?;
+        let features = matrix::build(table.grid, &columns, &positions, complete, true)?;
+        Ok(Rows::new(features, complete, table.notes))
     }
+}
+
+/// A column's name, and its cells as they are written.
+fn copy(input: &mut Input, name: &str) -> Result<(String, Vec<String>)> {
+    let mut table = match input {
+        Input::Libsvm(_) => input.series(None, &Dialect::default())?.extract(name)?,
+        _ => input.table()?.extract(name)?,
+    };
+    table.cells(0).check_utf8()?;
+    let text =
+        |cell| table.grid.text(0, cell).map_or_else(|| label(cell), |t| unquoted(t.1).into());
+    Ok((table.names[0].clone(), table.grid.stored(0).map(text).collect()))
 }

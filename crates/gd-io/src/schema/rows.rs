@@ -2,7 +2,7 @@
 
 use ndarray::Array1;
 
-use super::Schema;
+use super::{Schema, matrix::Complete};
 use crate::features::Features;
 use crate::note::Note;
 
@@ -33,6 +33,10 @@ pub struct Rows {
 }
 
 impl Rows {
+    pub(crate) fn new(features: Features, complete: &Complete, notes: Vec<Note>) -> Self {
+        Self { features, left_out: complete.left_out().collect(), kept: Vec::new(), notes }
+    }
+
     /// For each data row of the file, its row among the features, or `None` if it was left out.
     /// Predictions written in this order line up with the file.
     pub fn aligned(&self) -> impl Iterator<Item = Option<usize>> {

@@ -3,33 +3,36 @@
 //! A cell such as `1,234` or `01/02/2024` has two readings. Its column's format chooses between
 //! them. Other cells can only contradict that format, and then the cell is refused.
 
-use std::cell::LazyCell;
-
-use foldhash::HashMap;
-
-use super::{Column, Encoding};
-use crate::cell::number::{is_code, label};
-use crate::cell::text::{key, level, trimmed};
-use crate::cell::{Kind, Meaning, Readings};
+use super::{Column, Encoding, levels};
+use crate::cell::{Kind, Meaning, Readings, number::label, text::tidied};
 use crate::error::{Error, Problem, Result};
 use crate::formats::{Cells, Text};
 use crate::note::Note;
-use crate::options::{DateOrder, Decimal, Dialect};
+use crate::options::{DateOrder, Decimal};
 
 /// An index into [`Readings`].
 pub(super) type Format = usize;
 
+const POINT: Format = Decimal::Point as Format;
+const COMMA: Format = Decimal::Comma as Format;
 const DECIMALS: [Decimal; 2] = [Decimal::Point, Decimal::Comma];
 const ORDERS: [DateOrder; 3] = [DateOrder::MonthFirst, DateOrder::DayFirst, DateOrder::YearFirst];
 
-/// Whether the first two formats both read the cell, and differ.
-fn is_ambiguous(&[first, second, _]: &Readings) -> bool {
-    (first - second).abs() > 0.0
+/// Whether both are readings, and not the same.
+fn differ(a: f64, b: f64) -> bool {
+    (a - b).abs() > 0.0
 }
 
-/// The mark under which an ambiguous number is a fraction, and not thousands.
-fn as_fraction([point, comma, _]: &Readings) -> Format {
-    Format::from(comma.abs() < point.abs())
+/// For a number with two readings, the mark under which it is a fraction and not thousands.
+fn as_fraction(&[point, comma, _]: &Readings) -> Option<Format> {
+    differ(point, comma).then_some(if point.abs() < comma.abs() { POINT } else { COMMA })
+}
+
+fn readings<'a>(cells: &'a Cells) -> impl Iterator<Item = (&'a Text, &'a Readings)> {
+    cells.texts().filter_map(|(text, meaning)| match meaning {
+        Meaning::Value(_, readings) => Some((text, readings)),
+        _ => None,
+    })
 }
 
 impl Column {
@@ -41,195 +44,123 @@ impl Column {
         }
     }
 
-    /// The texts that are values of the column's kind.
-    fn readings<'a>(
-        &self,
-        cells: &'a Cells,
-    ) -> impl Iterator<Item = (&'a Text, &'a Readings)> + use<'a> {
-        let own = self.kind();
-        cells.texts().filter_map(move |(text, meaning)| match meaning {
-            Meaning::Value(kind, readings) if own.as_ref() == Some(kind) => Some((text, readings)),
-            _ => None,
-        })
-    }
-
     /// The format that reads most cells, if the cells tell the formats apart.
-    pub(super) fn shown(&self, cells: &Cells) -> Option<Format> {
-        let misses = [0, 1, 2].map(|format| {
-            let missed = self.readings(cells).filter(|(_, readings)| readings[format].is_nan());
-            missed.map(|(text, _)| text.count).sum::<usize>()
-        });
-        if self.readings(cells).any(|(_, [point, comma, _])| point != comma)
-            && cells.plain().any(|(_, number)| number.fract() != 0.0)
-        {
-            return cells.table.plain_decimal.map(|mark| mark as Format);
+    fn shown(&self, cells: &Cells) -> Option<Format> {
+        let (kind, mut misses, mut any_depends) = (self.kind()?, [0; 3], false);
+        for (text, meaning) in cells.texts() {
+            let Meaning::Value(its, readings) = meaning else { continue };
+            let count = if *its == kind { text.count } else { 0 };
+            (0..3).filter(|&at| readings[at].is_nan()).for_each(|at| misses[at] += count);
+            any_depends |= readings[0] != readings[1];
+        }
+        if any_depends && cells.plain().any(|(_, number)| number.fract() != 0.0) {
+            return cells.table.style.plain_decimal.map(|mark| mark as Format);
         }
         let best = self.format().into_iter().chain(0..3).min_by_key(|&format| misses[format])?;
         (misses[0] != misses[1] || misses[best] < misses[0]).then_some(best)
     }
 
     /// Takes the format from the user's word or, if the column has none yet, from the file.
-    pub fn settle(
-        &mut self,
-        cells: &Cells,
-        dialect: &Dialect,
-        notes: &mut Vec<Note>,
-    ) -> Result<()> {
-        let (shown, table) = (self.shown(cells), &*cells.table);
-        let ambiguous = self.readings(cells).find(|(_, readings)| is_ambiguous(readings));
-        let has_thousands = |mark: Decimal| {
-            let other = if mark == Decimal::Point { b',' } else { b'.' };
-            cells
-                .texts()
-                .any(|(text, meaning)| meaning.is_value() && cells.raw(text).contains(&other))
-        };
+    /// Returns the one that the cells show.
+    pub fn settle(&mut self, cells: &mut Cells) -> Result<Option<Format>> {
+        let (shown, style) = (self.shown(cells), &cells.table.style);
         match &mut self.encoding {
             Encoding::Date { order } => {
-                *order = dialect.date_order.or(*order).or(shown.map(|format| ORDERS[format]));
+                *order = style.given.date_order.or(*order).or(shown.map(|format| ORDERS[format]));
             }
             Encoding::Number { decimal, grouped, .. }
-                if decimal.is_none() || dialect.decimal.is_some() =>
+                if decimal.is_none() || style.given.decimal.is_some() =>
             {
-                *decimal = shown.map(|format| DECIMALS[format]).or(table.decimal);
-                // Where people separate with semicolons, `12.500` often means 12500. That is likely
-                // in a column that also has whole numbers without a point.
-                if let (None, Some((text, readings))) = (&decimal, ambiguous)
-                    && as_fraction(readings) == Decimal::Point as Format
-                {
-                    if table.separator == Some(b';') {
-                        let is_whole = |text| !cells.raw(text).contains(&b'.');
-                        if cells.plain_count() > 0
-                            || cells.texts().any(|(t, m)| m.is_value() && is_whole(t))
-                        {
-                            return Err(
-                                cells.bad(text, Problem::AmbiguousNumber(readings[0], readings[1]))
-                            );
-                        }
-                        notes.push(Note::DecimalPoint(trimmed(&cells.spelling(text)).into()));
-                    }
-                    *decimal = Some(Decimal::Point);
-                }
-                *grouped = decimal.is_some_and(has_thousands);
+                *decimal = match shown.map(|format| DECIMALS[format]).or(style.decimal) {
+                    None => unproven_point(cells)?,
+                    known => known,
+                };
+                let thousands = if *decimal == Some(Decimal::Comma) { b'.' } else { b',' };
+                *grouped = readings(cells).any(|(text, _)| cells.raw(text).contains(&thousands));
             }
             _ => {}
         }
-        Ok(())
+        Ok(shown)
     }
 
     /// Gives each text its value or its level's code, and returns the levels that are unknown.
     /// `departure` is another format than the fit's, which other columns of the file show.
     pub fn encode(&self, cells: &mut Cells, departure: Option<Format>) -> Result<Vec<String>> {
-        let mut unseen = Vec::new();
-        let values = match (&self.encoding, self.kind()) {
-            (Encoding::Categories { levels, as_written }, _) => {
-                cells.spell_numbers()?;
-                cells.check_utf8()?;
-                self.codes(cells, levels, *as_written, &mut unseen)
-            }
-            (_, kind) => self.numbers(cells, &kind.unwrap_or(Kind::plain()), departure)?,
-        };
-        cells.encode(values);
-        Ok(unseen)
-    }
-
-    fn numbers(&self, cells: &Cells, kind: &Kind, departure: Option<Format>) -> Result<Vec<f64>> {
-        if *kind != Kind::plain()
-            && let Some((row, number)) = cells.plain().next()
-        {
-            return Err(
-                cells.blame(Some(row), Error::cell(label(number), Problem::Not(kind.clone())))
-            );
+        if let Encoding::Categories { levels, as_written } = &self.encoding {
+            let gap = if self.has_indicator() { levels.len() as f64 } else { f64::NAN };
+            return levels::encode(cells, levels, *as_written, gap);
         }
-        // A stray cell is more likely the mistake than one that recurs.
-        let is_foreign = |meaning: &Meaning| match meaning {
-            Meaning::Value(its, _) => its != kind,
-            other => *other == Meaning::Word,
-        };
-        let foreign = cells.texts().filter(|(_, meaning)| is_foreign(meaning));
-        match foreign.min_by_key(|(text, _)| text.count > 1) {
-            Some((text, Meaning::Value(Kind::Number(_), _))) if *kind == Kind::plain() => {
-                return Err(cells.bad(text, Problem::Unit));
-            }
-            Some((text, _)) => return Err(cells.bad(text, Problem::Not(kind.clone()))),
-            None => {}
-        }
+        check_kind(cells, self.kind().unwrap_or(Kind::Number))?;
         let shown = self.shown(cells).or(departure);
         let value = |(text, meaning): (&Text, &Meaning)| match meaning {
-            Meaning::Value(_, readings) => {
-                self.choose(readings, shown, cells.table.separator).map_err(|p| cells.bad(text, p))
-            }
+            Meaning::Value(_, readings) => self.choose(cells, text, readings, shown),
             _ => Ok(f64::NAN),
         };
-        cells.texts().map(value).collect()
+        let values = cells.texts().map(value).collect::<Result<_>>()?;
+        cells.encode(values);
+        Ok(Vec::new())
     }
 
     fn choose(
         &self,
-        readings: &Readings,
+        cells: &Cells,
+        text: &Text,
+        of: &Readings,
         shown: Option<Format>,
-        separator: Option<u8>,
-    ) -> std::result::Result<f64, Problem> {
-        let (own, is_date) = (self.format(), self.kind() == Some(Kind::Date));
+    ) -> Result<f64> {
+        let (own, separator) = (self.format(), cells.table.style.separator);
         // Thousands in a column that had none may be fractions, as the separator suggests.
         let is_new = matches!(self.encoding, Encoding::Number { grouped: false, .. })
-            && is_ambiguous(readings)
-            && own.is_some_and(|own| own != as_fraction(readings));
+            && own.zip(as_fraction(of)).is_some_and(|(own, fraction)| own != fraction);
         let expected = match separator {
-            Some(b',') if is_new => Some(Decimal::Point as Format),
-            Some(b';') if is_new => Some(Decimal::Comma as Format),
+            Some(b',') if is_new => Some(POINT),
+            Some(b';') if is_new => Some(COMMA),
             _ => own,
         };
-        let value = readings[shown.or(expected).unwrap_or(0)];
+        let value = of[shown.or(expected).unwrap_or(0)];
         let is_open = match (expected, shown) {
-            (Some(expected), Some(_)) => (readings[expected] - value).abs() > 0.0,
+            (Some(expected), Some(_)) => differ(of[expected], value),
             (Some(_), None) => expected != own && separator != Some(b','),
-            (None, _) => shown.is_none() && is_ambiguous(readings),
+            (None, _) => shown.is_none() && differ(of[0], of[1]),
         };
-        match value {
-            _ if value.is_infinite() => Err(Problem::Infinite),
-            _ if value.is_nan() => {
-                Err(if is_date { Problem::OtherOrder } else { Problem::OtherMark })
-            }
-            _ if is_open && is_date => Err(Problem::AmbiguousDate),
-            _ if is_open => Err(Problem::AmbiguousNumber(readings[0], readings[1])),
-            _ => Ok(value),
-        }
+        let problem = match (matches!(self.encoding, Encoding::Date { .. }), is_open) {
+            _ if value.is_infinite() => Problem::Infinite,
+            (true, _) if value.is_nan() => Problem::OtherOrder,
+            (false, _) if value.is_nan() => Problem::OtherMark,
+            (true, true) => Problem::AmbiguousDate,
+            (false, true) => Problem::AmbiguousNumber(of[0], of[1]),
+            (_, false) => return Ok(value),
+        };
+        Err(cells.bad(text, problem))
     }
+}
 
-    fn codes(
-        &self,
-        cells: &Cells,
-        levels: &[String],
-        as_written: bool,
-        unseen: &mut Vec<String>,
-    ) -> Vec<f64> {
-        let coded = || levels.iter().zip((0u32..).map(f64::from));
-        let by_name: HashMap<_, _> =
-            coded().map(|(name, code)| (key(&level(name)), code)).collect();
-        // Another program may spell a number differently: `0.50` as `0.5` or `0,5`.
-        let sizes = |name: &str| match Meaning::of(name) {
-            Meaning::Value(Kind::Number(unit), readings)
-                if !(as_written && is_code(name.as_bytes())) =>
-            {
-                Vec::from_iter(readings.iter().filter(|x| !x.is_nan()).map(|&x| label(x) + &unit))
-            }
-            _ => Vec::new(),
-        };
-        let by_size = LazyCell::new(|| -> HashMap<_, _> {
-            coded()
-                .filter_map(|(name, code)| Some((sizes(name).into_iter().next()?, code)))
-                .collect()
-        });
-        let code = |(text, meaning): (&Text, &Meaning)| {
-            if *meaning == Meaning::Missing {
-                return if self.has_indicator() { levels.len() as f64 } else { f64::NAN };
-            }
-            let name = level(&cells.spelling(text));
-            let known = by_name.get(&key(&name));
-            let known = known.or_else(|| sizes(&name).iter().find_map(|size| by_size.get(size)));
-            unseen.extend(known.is_none().then_some(name));
-            known.map_or(f64::NAN, |&code| code)
-        };
-        cells.texts().map(code).collect()
+/// With nothing to show the mark, `12.500` has a decimal point. But where people separate with
+/// semicolons it often means 12500, and that is likely beside whole numbers without a point.
+fn unproven_point(cells: &mut Cells) -> Result<Option<Decimal>> {
+    let Some((text, of)) = readings(cells).find(|(_, of)| as_fraction(of) == Some(POINT)) else {
+        return Ok(None);
+    };
+    if cells.table.style.separator == Some(b';') {
+        if cells.plain_count() > 0 || readings(cells).any(|(_, of)| of[POINT] == of[COMMA]) {
+            return Err(cells.bad(text, Problem::AmbiguousNumber(of[POINT], of[COMMA])));
+        }
+        cells.note(Note::DecimalPoint(tidied(&cells.spelling(text))));
+    }
+    Ok(Some(Decimal::Point))
+}
+
+/// Refuses a cell of another kind. One that stands alone is more likely the mistake, and goes first.
+fn check_kind(cells: &Cells, kind: Kind) -> Result<()> {
+    let foreign = cells.texts().filter(|(_, meaning)| meaning.is_foreign(&kind));
+    match (foreign.min_by_key(|(text, _)| text.count > 1), &kind) {
+        (Some((text, Meaning::Value(Kind::Measure(_), _))), Kind::Number) => {
+            Err(cells.bad(text, Problem::Unit))
+        }
+        (Some((text, _)), _) => Err(cells.bad(text, Problem::Not(kind))),
+        (None, Kind::Number) => Ok(()),
+        (None, _) => cells.plain().next().map_or(Ok(()), |(row, number)| {
+            Err(cells.blame(Some(row), Error::cell(label(number), Problem::Not(kind))))
+        }),
     }
 }

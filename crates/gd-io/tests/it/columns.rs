@@ -100,10 +100,14 @@ fn dates_are_days_since_1970() {
         ["Jan 31, 2024", "February 1st, 2024"],
         ["2024-01-31T00:00:00Z", "2024-02-01 01:30:00.000+01:30"],
         ["1/31/2024 12:00 AM", "2024-02"],
+        ["31jan2024", "Feb-24"],
+        ["2024-01-31 05:30 +5:30", "31JAN2024 19:00:00 GMT-5"],
+        ["2024/01/31 5:30 AM +0530", "Feb 2024"],
     ] {
         assert_eq!(first_column(&pair).unwrap(), [january + 30., january + 31.], "{pair:?}");
     }
     assert_eq!(first_column(&["1970-01-02 6:00 PM", "1969-12-31 06:00"]).unwrap(), [1.75, -0.75]);
+    assert_eq!(first_column(&["06:00", "6:00 pm", "00:00:00"]).unwrap(), [0.25, 0.75, 0.]);
     assert_fails(first_column(&["01/02/2024", "03/04/2024"]), "day first or month first");
     assert_fails(first_column(&["2024-01-01", "2024-02-30"]), "`2024-02-30` is not a date");
     assert_fails(first_column(&["13/1/2024", "14/1/2024", "1/15/2024"]), "line 4");

@@ -1,15 +1,17 @@
 //! Tests of `gd-io` through its public interface, on files that they write themselves.
 
 mod columns;
+mod defaults;
 mod dialects;
 mod large;
 mod libsvm;
 mod limits;
 mod mutations;
 mod npy;
+mod options;
 mod reuse;
 
-use gd_io::{Dataset, Error, Options, Rows, Schema};
+use gd_io::{Dataset, Dialect, Error, Options, Rows, Schema};
 use tempfile::NamedTempFile;
 
 fn file(bytes: impl AsRef<[u8]>) -> NamedTempFile {
@@ -22,8 +24,12 @@ fn target(name: &str) -> Options {
     Options::target(name)
 }
 
+fn strings(texts: &[&str]) -> Vec<String> {
+    texts.iter().map(|&text| text.into()).collect()
+}
+
 fn with_features(names: &[&str], options: Options) -> Options {
-    Options { features: Some(names.iter().map(|&name| name.into()).collect()), ..options }
+    Options { features: Some(strings(names)), ..options }
 }
 
 fn read(bytes: impl AsRef<[u8]>, options: &Options) -> Result<Dataset, Error> {

@@ -22,7 +22,8 @@ fn mutated(text: &str, rng: &mut ChaCha8Rng) -> Vec<u8> {
 
 fn assert_consistent(rows: &Rows, schema: &Schema) {
     let (count, width) = rows.features.dim();
-    assert_eq!(width, schema.feature_count());
+    let imputed = schema.factors().filter(|factor| factor.shares.is_some()).count();
+    assert!([0, imputed].contains(&(width - schema.feature_count())));
     assert_eq!(rows.aligned().flatten().count(), count);
     assert!(count > 0 && (width > 1000 || rows.features.to_dense().iter().all(|x| x.is_finite())));
 }
@@ -34,6 +35,10 @@ fn mutated_files_and_schemas() {
         (
             "Title\nx,c,d,y\n1.5,a,2024-01-31,p\n2,\"b\",2024-02-01 10:30,q\n3,a,,p\n4,b,1 Mar 24,q\n",
             target("y"),
+        ),
+        (
+            "\"x\" \"c\" \"y\"\n\"1\" 01 \"NA\" 1\n\"2\" NA \"b\" 2\n\"3\" 02 NA 4\n\nSource: me\n",
+            Options { impute: true, categorical: strings(&["c=b"]), ..target("y") },
         ),
         ("1,5;$2;3\n4;$5,25;6\n7;$1.000;9\n", target("3")),
         ("# note\n1 qid:1 1:0.5 3:1\n-1 2:1e3\n", Options::default()),

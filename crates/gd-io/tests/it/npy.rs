@@ -85,3 +85,48 @@ fn wrong_and_damaged_arrays_are_refused() {
     assert_fails(with_target(with_header(&"[".repeat(3000)), y()), "plain matrix");
     assert_fails(with_target(b"\x93NUMPY\x02\0\xff\xff\xff\xff{".to_vec(), y()), "damaged");
 }
+
+fn of_type(descriptor: &str, rows: usize, data: &[u8]) -> Vec<u8> {
+    let header =
+        format!("{{'descr': '{descriptor}', 'fortran_order': False, 'shape': ({rows},), }}");
+    [b"\x93NUMPY\x01\0\x76\0", format!("{header:117}\n").as_bytes(), data].concat()
+}
+
+#[test]
+fn half_floats_and_labels_of_text() {
+    // IEEE 754's half precision for 1, −2.5 and 2⁻²⁴.
+    let x = of_type("<f2", 3, &[0x00, 0x3c, 0x00, 0xc1, 0x01, 0x00]);
+    let letters = "noé\0sì\0\0noé\0".chars().map(u32::from);
+    for (y, labels) in [
+        (
+            of_type("<U4", 3, &Vec::from_iter(letters.clone().flat_map(u32::to_le_bytes))),
+            ["noé", "sì"],
+        ),
+        (of_type(">U4", 3, &Vec::from_iter(letters.flat_map(u32::to_be_bytes))), ["noé", "sì"]),
+        (of_type("|S3", 3, b"no\0yesno\0"), ["no", "yes"]),
+        (
+            npy(&array![1 << 60, (1 << 60) + 1, 1i64 << 60]),
+            ["1152921504606846976", "1152921504606846977"],
+        ),
+    ] {
+        let data = with_target(x.clone(), y).unwrap();
+        assert_eq!(data.rows.features.to_dense(), array![[1.], [-2.5], [2f64.powi(-24)]]);
+        assert_eq!(data.schema.labels().unwrap(), labels);
+        assert_eq!(data.target, array![0., 1., 0.]);
+    }
+}
+
+#[test]
+fn the_options_apply_to_a_matrix() {
+    let (x, y) = (npy(&array![[1., 5.], [-9., 6.], [3., 5.]]), file("1\n2\n4\n"));
+    let dialect = Dialect { missing: Some(strings(&["-9"])), ..Dialect::default() };
+    let options = Options {
+        impute: true,
+        categorical: strings(&["2"]),
+        dialect,
+        ..target(y.path().to_str().unwrap())
+    };
+    let data = read(&x, &options).unwrap();
+    assert_eq!(data.rows.features.to_dense(), array![[1., 0., 0.], [2., 1., 1.], [3., 0., 0.]]);
+    assert_eq!(reread(&data, x).unwrap().features.to_dense().row(1), array![2., 1., 1., 0.]);
+}

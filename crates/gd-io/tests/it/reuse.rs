@@ -1,6 +1,6 @@
 //! Reading other files with a saved schema.
 
-use gd_io::ndarray::array;
+use gd_io::{DateOrder, ndarray::array};
 
 use crate::*;
 
@@ -100,4 +100,82 @@ fn a_saved_schema_opens_and_a_damaged_one_is_refused() {
         let error = serde_json::from_str::<Schema>(&damaged).unwrap_err();
         assert!(error.to_string().contains("the schema is damaged"), "{error}");
     }
+}
+
+#[test]
+fn a_cell_is_read_as_in_the_fit_or_refused() {
+    let first =
+        |data: &Dataset, text| reread(data, text).map(|rows| rows.features.to_dense()[[0, 0]]);
+    let commas = table("x,z,y\n\"0,500\",0.5,1\n\"1,234\",1.5,2\n\"2,5\",2.5,4\n");
+    assert_eq!(first(&commas, "x,z\n\"1,234\",0.5\n").unwrap(), 1.234);
+    let thousands = table("x,y\n\"12,500.5\",1\n\"1,234\",2\n3,4\n");
+    assert_eq!(first(&thousands, "x;y\n1,234;1\n").unwrap(), 1234.);
+    assert_fails(
+        first(&thousands, "x;y\n1,234;1\n0,5;1\n"),
+        "line 2, column `x`: `1,234` could mean",
+    );
+
+    // A file that is plainly in the other format is read in it.
+    let points = table("x,y\n0.5,1\n1.234,2\n3,4\n");
+    assert_eq!(first(&points, "x;y\n1,234;0\n0,5;1\n").unwrap(), 1.234);
+    assert_eq!(first(&points, "x;y\n1.234;0\n").unwrap(), 1.234);
+    assert_fails(first(&points, "x;y\n1,234;0\n"), "could mean 1234 or 1.234");
+    assert_fails(first(&points, "x;y\n1.234;0\n0,5;1\n"), "could mean 1.234 or 1234");
+
+    let day_first = table("x,y\n31/01/1970,1\n01/01/1970,2\n");
+    assert_eq!(first(&day_first, "x\n01/02/1970\n").unwrap(), 31.);
+    assert_eq!(first(&day_first, "x\n01/13/1970\n").unwrap(), 12.);
+    let both = "x\n01/02/1970\n01/13/1970\n";
+    assert_fails(first(&day_first, both), "line 2, column `x`: `01/02/1970` could be day first");
+    let dialect = Dialect { date_order: Some(DateOrder::MonthFirst), ..Dialect::default() };
+    let rows = day_first.schema.reader().dialect(dialect).read(file(both)).unwrap();
+    assert_eq!(rows.features.to_dense(), array![[1.], [12.]]);
+}
+
+#[test]
+fn no_neighbour_changes_what_a_row_means() {
+    let cells = ["1,234", "1.234", "0,5", "0.5", "1.234,5", "1,234.5", "7", "1.000", "", "-"];
+    for (fitted, separator) in
+        cells[2..7].iter().flat_map(|cell| [",", ";", "\t"].map(|s| (cell, s)))
+    {
+        let data = table(format!("x\tz\ty\n{fitted}\t1\t1\n3\t2\t2\n4\t4\t4\n"));
+        for cell in &cells[..8] {
+            let beside = |other: &str| {
+                let text =
+                    format!("x{separator}z\n\"{cell}\"{separator}1\n\"{other}\"{separator}1\n");
+                reread(&data, text).ok().map(|rows| rows.features.to_dense()[[0, 0]])
+            };
+            let values: Vec<_> = cells.into_iter().filter_map(beside).collect();
+            assert!(values.iter().all(|&x| x == values[0]), "{cell} after {fitted}: {values:?}");
+        }
+    }
+}
+
+#[test]
+fn every_row_to_predict_is_data_and_keeps_its_place() {
+    let data = table("x,c,y\n1,sum,1\n2,total,2\n3,sum,3\n4,total,5\n");
+    let rows = reread(&data, "x,c\n1,total\n,\n2,total\n3,sum\n").unwrap();
+    assert_eq!(rows.aligned().collect::<Vec<_>>(), [Some(0), None, Some(1), Some(2)]);
+    assert_eq!(reread(&data, "x,c\n1,sum\n2,sum\nTotal,\n").unwrap().aligned().count(), 2);
+
+    let words = read("a,p\nb,q\na,q\nb,p\n", &target("2")).unwrap();
+    assert_eq!(reread(&words, "b,p\na,q\n").unwrap().features.to_dense(), array![[1.], [0.]]);
+}
+
+#[test]
+fn a_level_is_found_under_another_spelling_of_its_number_unless_it_is_a_code() {
+    let options = Options { categorical: strings(&["c"]), ..target("y") };
+    let data = read("c,y\n0.50,1\n4,2\n07,3\n", &options).unwrap();
+    let rows = reread(&data, "c;z\n0,5;1\n4.0;1\n07;1\n7;1\n").unwrap();
+    assert_eq!(rows.features.to_dense(), array![[0., 0.], [1., 0.], [0., 1.]]);
+    assert_noted(&rows, "not seen `7`");
+}
+
+#[test]
+fn kept_columns_are_copied_as_written() {
+    let text = "id,body_mass,origin\n007,1.50,usa\n\"a, \"\"b\"\"\",,usa\n1e3,2,japan\n";
+    let rows = cars().schema.reader().keep(["ID", "body_mass"]).read(file(text)).unwrap();
+    assert_eq!(rows.kept[0], ("id".into(), strings(&["007", "a, \"b\"", "1e3"])));
+    assert_eq!(rows.kept[1].1, ["1.50", "", "2"]);
+    assert_eq!(rows.features.to_dense(), array![[1.5, 1.], [2., 0.]]);
 }

@@ -1,5 +1,6 @@
 //! `descend fit` and `descend predict`, on files that the tests write.
 
+mod columns;
 mod files;
 mod models;
 mod options;

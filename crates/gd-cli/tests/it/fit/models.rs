@@ -18,6 +18,60 @@ fn format_version_1_still_predicts() {
     assert_near(&table[2][2], 0.25);
 }
 
+/// Predicts `rows` with a fixture, none of which may ever be saved again.
+fn predicted(fixture: &str, rows: &str) -> Value {
+    let path = format!("{}/tests/fixtures/{fixture}.json", env!("CARGO_MANIFEST_DIR"));
+    let model = std::fs::read_to_string(&path).unwrap();
+    let folder = Folder::with(&[("model.json", &model), ("rows", rows)]);
+    let table = folder.text("predict model.json rows");
+    // It also comes through being saved in today's format.
+    gd_fit::Model::load(path).unwrap().save(folder.0.path().join("again.json")).unwrap();
+    assert_eq!(folder.text("predict again.json rows"), table);
+    cells(&table)
+}
+
+#[test]
+fn format_version_1_keeps_the_formats_that_it_recorded() {
+    // y = 2·amount + day, and 10 more for the code 02, which it saved as 2.
+    let table = predicted("model-v1-formats", "amount;day;code\n1.250;01/02/1970;02\n");
+    assert_near(&table[1][0], 2541.0);
+    // As the release of format 1 predicted it.
+    let table = predicted("model-v1-libsvm", "0 1:1 3:2\n");
+    assert_eq!(table[1][0], "3");
+    assert_near(&table[1][3], 0.8264784518540271);
+}
+
+#[test]
+fn a_format_that_version_1_did_not_record_comes_from_the_new_file() {
+    let refused = "day,price,region\n01/02/2024,$5,south\n";
+    let folder = Folder::with(&[("model.json", VERSION_1), ("rows.csv", refused)]);
+    folder.refuses("predict model.json rows.csv", "--date-order");
+    assert_has(&folder.text("predict model.json rows.csv --date-order dmy"), "yes,");
+    assert_eq!(predicted("model-v1", &format!("{refused}13/02/2024,$5,north\n"))[2][0], "no");
+}
+
+#[test]
+fn what_the_library_saved_in_version_1_predicts_files() {
+    // Three in four are 7 at dose 1.
+    let table = predicted("model-v1-library", "Dose\n1\n");
+    assert_eq!(table[0], json!(["prediction", "probability_-1", "probability_7"]));
+    assert_near(&table[1][2], 0.75);
+    // y = 100 + 2a + 5b
+    for rows in ["1,2\n", "a,b\n1,2\n", "0 1:1 2:2\n"] {
+        assert_near(&predicted("model-v1-library-unnamed", rows)[1][0], 112.0);
+    }
+}
+
+#[test]
+fn format_version_2_still_predicts() {
+    // y = 2·amount + day + 10 for the code 02, which a half of the rows had. −1 is missing, and a
+    // missing amount counts as 3.
+    let rows = "amount;day;code\n1.250;01/02/1970;02\n-1;01/01/1970;2\n";
+    let table = predicted("model-v2", rows);
+    assert_near(&table[1][0], 2541.0);
+    assert_near(&table[2][0], 11.0);
+}
+
 #[test]
 fn a_cut_newer_or_mismatched_model_is_refused_by_name() {
     let edited = |pointer, value| {

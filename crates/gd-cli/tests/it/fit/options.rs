@@ -100,7 +100,7 @@ fn a_separable_fit_fails_but_is_printed_and_saved() {
 #[test]
 fn bad_settings_are_refused() {
     let folder = Folder::with(&[("data.csv", PLANE)]);
-    folder.refuses("fit data.csv", "`b`, `region`, `y`\n--target names");
+    folder.refuses("fit data.csv", "`b`, `region`, `y`. --target names");
     folder.refuses("fit absent.csv --target y", "absent.csv");
     folder.refuses("fit data.csv --target region --model linear", "needs a logistic model");
     for (options, words) in [

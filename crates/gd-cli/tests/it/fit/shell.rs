@@ -52,3 +52,32 @@ fn vast_indices_need_little_memory() {
 fn a_folder_that_takes_no_file_is_refused_before_the_data_is_read() {
     Folder::with(&[]).refuses("fit absent.csv --save /proc/model.json", "cannot write --save");
 }
+
+#[test]
+fn standard_output_is_appended_to_under_any_name() {
+    let folder = Folder::fitted(PLANE);
+    folder.write("log", "earlier\n");
+    folder.shell("$0 predict model.json data.csv --out /dev/stdout >> log");
+    assert!(folder.read("log").starts_with("earlier\nprediction\n"));
+    let output = folder.shell("$0 fit data.csv --target y --save -");
+    assert_eq!(output.stdout, folder.read("model.json").as_bytes());
+    assert_has(str::from_utf8(&output.stderr).unwrap(), "Linear regression");
+}
+
+#[test]
+fn a_link_to_a_file_that_does_not_exist_yet_is_followed() {
+    let folder = Folder::fitted(PLANE);
+    folder.shell("ln -s later.json link; $0 fit data.csv --target y --save link");
+    assert!(folder.0.path().join("link").is_symlink());
+    assert_eq!(folder.read("later.json"), folder.read("model.json"));
+}
+
+#[test]
+fn too_little_memory_is_a_message() {
+    // The model has 400 × 40,000 coefficients, 128 MB.
+    let rows = table("", 400, |i| format!("{i} {}:1", 100 * (i + 1)));
+    let folder = Folder::with(&[("rows", &rows)]);
+    let output = folder.shell("ulimit -v 150000; $0 fit rows --model logistic --l2 1 --threads 2");
+    assert_eq!(output.status.code(), Some(2));
+    assert_has(str::from_utf8(&output.stderr).unwrap(), "not enough memory");
+}

@@ -1,7 +1,7 @@
 //! Splits delimited text into cells. Unlike RFC 4180, it allows spaces around quotes and runs of
 //! spaces as one separator, and it reads a number without first looking for the cell's end.
 
-use crate::cell::number::{EXACT_DIGITS, is_code};
+use crate::cell::number::is_code;
 use crate::error::{Cause, Error, Result};
 use crate::formats::float;
 use crate::formats::source::{line_ends, whole_lines};
@@ -204,12 +204,12 @@ pub(super) fn is_blank(cell: &[u8]) -> bool {
     cell.iter().all(|byte| byte.is_ascii_whitespace() || *byte == b'"')
 }
 
-/// The number that starts `text` and what follows it, unless its spelling may matter.
+/// The number that starts `text` and what follows it, unless it is a code with leading zeros.
 #[inline(always)]
 fn leading_number(text: &[u8], mark: u8) -> Option<(f64, &[u8])> {
     let (value, length) = float::leading(text, mark)?;
     // Comparing two bytes at once spares a branch on whether the number starts with 0.
     let start = text.first_chunk().map_or(0, |&pair| u16::from_be_bytes(pair));
-    let suspect = (0x3030..=0x3039).contains(&start) | (value >= 10f64.powi(EXACT_DIGITS as i32));
-    (!(suspect && is_code(&text[..length]))).then(|| (value, &text[length..]))
+    let is_padded = (0x3030..=0x3039).contains(&start) && is_code(&text[..length]);
+    (!is_padded).then(|| (value, &text[length..]))
 }

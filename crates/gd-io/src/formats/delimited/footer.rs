@@ -1,18 +1,12 @@
 //! What stands below a table's data: a row of totals, and remarks.
 
+use crate::cell::Meaning;
 use crate::cell::text::{key, unquoted};
-use crate::cell::{Kind, Meaning};
 use crate::error::{Error, Place, Result};
 use crate::formats::{Expected, Holds, grid::Grid};
 use crate::note::Note;
 
 const TOTALS: [&str; 7] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "totaal"];
-
-/// Words, or a count of something, such as `48 records`.
-pub(super) fn is_prose(meaning: &Meaning) -> bool {
-    *meaning == Meaning::Word
-        || matches!(meaning, Meaning::Value(Kind::Number(u), _) if !u.is_empty())
-}
 
 /// Takes the footer off. A `remark` of the wrong length that stands above data is an error.
 pub(super) fn remove(
@@ -26,16 +20,15 @@ pub(super) fn remove(
         let (spelling, meaning) = (unquoted(raw).into_owned(), Meaning::of(&unquoted(raw)));
         let is_foreign = match &expected[column].holds {
             Holds::Unknown => text.count == 1,
-            Holds::Values(kind) => !matches!(&meaning, Meaning::Value(its, _) if its == kind),
+            Holds::Values(kind) => meaning.is_foreign(kind),
             Holds::Anything => false,
         };
-        Some((spelling, is_foreign && is_prose(&meaning), meaning))
+        Some((spelling, is_foreign && meaning.is_prose(), meaning))
     };
     let (mut end, mut first_remark) = (grid.rows(), None);
     // A remark has only its first cell, or that is a label such as `Source:`.
     while end > 0 && grid.width > 1 {
-        let is_gap =
-            |column| cell(grid, end - 1, column).is_some_and(|c| c.2.is_gap_among_values());
+        let is_gap = |column| cell(grid, end - 1, column).is_some_and(|c| c.2.is_gap());
         let rest_is_empty = (1..grid.width).all(is_gap);
         match cell(grid, end - 1, 0) {
             Some((text, true, _)) if rest_is_empty || text.trim_end().ends_with(':') => {
@@ -57,6 +50,7 @@ pub(super) fn remove(
         notes.push(Note::Footer(line));
         grid.truncate(end);
     }
+    let end = grid.rows();
     let is_total = |(text, is_foreign, _): (String, _, _)| {
         is_foreign && TOTALS.contains(&key(&text).trim_end_matches(':'))
     };

@@ -2,39 +2,39 @@
 
 mod cursor;
 mod footer;
+mod header;
 mod layout;
 mod sample;
 
 use super::source::{Lines, Parser, line_ends};
 use super::{Hints, Table, grid::Grid};
-use crate::cell::{Meaning, text::unquoted};
+use crate::cell::{Meaning, QUOTED_NA, text::unquoted};
 use crate::error::{Cause, Error, Result};
 use crate::features::reserved;
-use crate::note::Note;
-use crate::options::Decimal;
 use cursor::{Cursor, NO_MARK, Syntax, is_blank};
 
-pub(super) fn read(mut lines: Lines, hints: &Hints, notes: &mut Vec<Note>) -> Result<Table> {
-    let (layout, mut table) = layout::detect(lines.head()?, hints, notes)?;
+pub(super) fn read(mut lines: Lines, hints: &Hints) -> Result<Table> {
+    let (layout, mut table) = layout::detect(lines.head()?, hints)?;
     lines.skip(layout.start);
     let expected = (hints.expect)(&table)?;
     let verbatim = layout.verbatim.iter().zip(&expected);
     let format = Format {
         syntax: layout.syntax,
-        mark: table
-            .plain_decimal
-            .map_or(NO_MARK, |mark| if mark == Decimal::Point { b'.' } else { b',' }),
+        mark: table.style.plain_decimal.map_or(NO_MARK, |mark| b".,"[mark as usize]),
         verbatim: verbatim.map(|(&seen, expected)| seen || expected.verbatim).collect(),
         keeps_gaps: hints.keeps_gaps,
     };
-    let mut remark = None;
+    let (grid, mut remark) = (&mut table.grid, None);
     lines.parse(&format, |block, lines| {
-        let rows = table.grid.rows();
-        let found = block.remark.map(|(row, error)| (rows + row, error.after_lines(lines)));
+        let found = block.remark.map(|(row, error)| (grid.rows() + row, error.after_lines(lines)));
         remark = remark.take().or(found);
-        table.grid.append(block.grid, lines)
+        grid.append(block.grid, lines)
     })?;
-    footer::remove(&mut table.grid, remark, &expected, notes)?;
+    footer::remove(grid, remark, &expected, &mut table.notes)?;
+    // A file that writes `"NA"` among numbers quotes its gaps.
+    let mut with_numbers = grid.texts.iter().filter(|texts| texts.count() < grid.rows());
+    table.style.quoted_na_is_text &=
+        !with_numbers.any(|texts| texts.list.iter().any(|text| texts.raw(text) == QUOTED_NA));
     Ok(table)
 }
 
@@ -62,7 +62,8 @@ impl Parser for Format {
 
     fn parse(&self, block: &[u8]) -> Result<(Block, usize)> {
         let width = self.verbatim.len();
-        let (mut grid, mut remark) = (Grid::block(width, reserved(block.len() / 8)?), None);
+        let (mut grid, mut cells, mut remark) =
+            (Grid::block(width), reserved(block.len() / 8)?, None);
         let mut cursor = Cursor::new(block, self.syntax);
         let (mut row, mut set_apart) = (0, false);
         while !cursor.rest.is_empty() {
@@ -76,12 +77,9 @@ impl Parser for Format {
                 match self.verbatim.get(column) {
                     None => spills |= !is_blank(cursor.cell()?),
                     Some(false) if let Some(number) = cursor.number(self.mark) => {
-                        grid.cells.push(number);
+                        cells.push(number)
                     }
-                    _ => {
-                        let cell = grid.intern(row, column, cursor.cell()?);
-                        grid.cells.push(cell);
-                    }
+                    _ => cells.push(grid.intern(row, column, cursor.cell()?)),
                 }
                 column += 1;
                 if !cursor.next_in_row() {
@@ -90,13 +88,12 @@ impl Parser for Format {
             }
             if spills || column < width {
                 let error = Error::from(Cause::RowLength { cells: column, width }).on_line(line);
-                let cells = start.row()?;
-                let has_word =
-                    cells.iter().any(|raw| footer::is_prose(&Meaning::of(&unquoted(raw))));
-                if !(has_word && (set_apart || cells[1..].iter().all(|cell| is_blank(cell)))) {
+                let raw = start.row()?;
+                let has_word = raw.iter().any(|cell| Meaning::of(&unquoted(cell)).is_prose());
+                if !(has_word && (set_apart || raw[1..].iter().all(|cell| is_blank(cell)))) {
                     return Err(error);
                 }
-                grid.truncate(row);
+                grid.uncount(&cells.split_off(row * width));
                 (remark, set_apart) = (remark.or(Some((row, error))), true);
                 continue;
             } else if cursor.lines > line {
@@ -105,6 +102,7 @@ impl Parser for Format {
             grid.start_row(row, line);
             (row, set_apart) = (row + 1, false);
         }
+        grid.cells = cells;
         Ok((Block { grid, remark }, cursor.lines))
     }
 }

@@ -48,7 +48,7 @@ impl Row<'_> {
 impl<'a> Sample<'a> {
     pub fn new(head: &'a [u8], separator: u8) -> Self {
         // Where quotes are doubled, only another quote or the cell's end can follow `\"`.
-        let follows = |at: usize| head.get(at + 2).filter(|byte| !b"\" \r\n".contains(byte));
+        let follows = |at: usize| head.get(at + 2).filter(|byte| !b"\"\r\n".contains(byte));
         let mut escaped = memchr::memmem::find_iter(head, b"\\\"").filter_map(follows);
         let escapes = separator == b' ' || escaped.any(|&byte| byte != separator);
         let syntax = Syntax { separator, escapes };
