@@ -11,7 +11,6 @@ use crate::cell::{Kind, Meaning, is_marker, number::is_code};
 use crate::error::Result;
 use crate::formats::Cells;
 use crate::note::Note;
-use crate::options::Decimal;
 use crate::schema::{Column, Encoding};
 
 /// The most values of a column that may be a scale, such as `0`, `1`, `2`, `3+`.
@@ -102,12 +101,5 @@ pub(super) fn describe(cells: &mut Cells, kind: Option<Kind>) -> Result<Column> 
     );
     cells.note((kind != Kind::Number).then(|| Note::Read { column, kind: kind.clone() }));
     let mut column = Column::new(cells.name(), Encoding::of_kind(kind));
-    column.settle(cells)?;
-    // Whole numbers show no mark, but a later file must not be left to choose one.
-    if let (Encoding::Number { decimal, .. }, Some(_)) =
-        (&mut column.encoding, cells.table.style.separator)
-    {
-        decimal.get_or_insert(Decimal::Point);
-    }
-    Ok(column)
+    column.settle(cells).map(|_| column)
 }

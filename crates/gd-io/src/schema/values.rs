@@ -72,7 +72,7 @@ impl Column {
                 if decimal.is_none() || style.given.decimal.is_some() =>
             {
                 *decimal = match shown.map(|format| DECIMALS[format]).or(style.decimal) {
-                    None => unproven_point(cells)?,
+                    None if style.separator.is_some() => Some(unproven_point(cells)?),
                     known => known,
                 };
                 let thousands = if *decimal == Some(Decimal::Comma) { b'.' } else { b',' };
@@ -135,19 +135,19 @@ impl Column {
     }
 }
 
-/// With nothing to show the mark, `12.500` has a decimal point. But where people separate with
-/// semicolons it often means 12500, and that is likely beside whole numbers without a point.
-fn unproven_point(cells: &mut Cells) -> Result<Option<Decimal>> {
-    let Some((text, of)) = readings(cells).find(|(_, of)| as_fraction(of) == Some(POINT)) else {
-        return Ok(None);
-    };
-    if cells.table.style.separator == Some(b';') {
-        if cells.plain_count() > 0 || readings(cells).any(|(_, of)| of[POINT] == of[COMMA]) {
+/// With nothing to show the mark, it is the point, and `1,234` is refused. Where people separate
+/// with semicolons `12.500` often means 12500, so it is refused too beside whole numbers.
+fn unproven_point(cells: &mut Cells) -> Result<Decimal> {
+    let by_semicolons = cells.table.style.separator == Some(b';');
+    let find = |mark| readings(cells).find(|(_, of)| as_fraction(of) == Some(mark));
+    if let Some((text, of)) = find(COMMA).or(find(POINT).filter(|_| by_semicolons)) {
+        let has_whole = cells.plain_count() > 0 || readings(cells).any(|(_, of)| of[0] == of[1]);
+        if has_whole || as_fraction(of) == Some(COMMA) {
             return Err(cells.bad(text, Problem::AmbiguousNumber(of[POINT], of[COMMA])));
         }
         cells.note(Note::DecimalPoint(tidied(&cells.spelling(text))));
     }
-    Ok(Some(Decimal::Point))
+    Ok(Decimal::Point)
 }
 
 /// Refuses a cell of another kind. One that stands alone is more likely the mistake, and goes first.

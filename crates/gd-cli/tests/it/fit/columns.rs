@@ -89,7 +89,7 @@ fn the_table_names_references_and_sums_up_many_levels() {
         Vec::from_iter(line.split_whitespace()).join(" ")
     };
     assert_eq!(line("x "), "x 0.001");
-    assert_eq!(line("shop"), "shop: 300 levels, against s000 10 to 2990");
+    assert_eq!(line("shop"), "shop: 300 levels, against s000 10 to 2.99e3");
     assert_eq!(line("c=a"), "c=a (reference)");
     assert!(text.lines().count() < 15, "{text}");
 }
