@@ -1,6 +1,7 @@
 //! Saved models: old, new, cut short and damaged.
 
 use super::*;
+use gd_fit::{Fit, Model};
 use rand::{Rng, SeedableRng, seq::IndexedRandom};
 use serde_json::json;
 
@@ -25,7 +26,7 @@ fn predicted(fixture: &str, rows: &str) -> Value {
     let folder = Folder::with(&[("model.json", &model), ("rows", rows)]);
     let table = folder.text("predict model.json rows");
     // It also comes through being saved in today's format.
-    gd_fit::Model::load(path).unwrap().save(folder.0.path().join("again.json")).unwrap();
+    Model::load(path).unwrap().save(folder.0.path().join("again.json")).unwrap();
     assert_eq!(folder.text("predict again.json rows"), table);
     cells(&table)
 }
@@ -133,4 +134,19 @@ fn a_mutated_model_predicts_every_row_or_is_refused() {
             assert!(!text.contains("NaN") && !text.contains("inf"), "{text} for {model}");
         }
     }
+}
+
+#[test]
+fn the_library_and_the_command_write_and_open_one_file() {
+    let folder = Folder::fitted(VOTES);
+    let path = |name| folder.0.path().join(name);
+    let data = gd_io::read(path("data.csv"), &gd_io::Options::target("y")).unwrap();
+    Fit::suited_to(&data).run_dataset(&data).unwrap().save(path("library.json")).unwrap();
+    assert_eq!(folder.read("library.json"), folder.read("model.json"));
+
+    folder.write("new.csv", "x\n1\nNA\n0\n");
+    let predictions =
+        Model::load(path("model.json")).unwrap().predict_file(path("new.csv")).unwrap();
+    assert_eq!(Vec::from_iter(predictions.iter().map(|it| it.to_string())), ["yes", "", "no"]);
+    assert_has(&Fit::linear().run_dataset(&data).unwrap_err().to_string(), "2 labels");
 }
