@@ -31,7 +31,7 @@ Exit status:
 enum Command {
     Minimize(minimize::Arguments),
     Explore(explore::Arguments),
-    Fit(fit::Arguments),
+    Fit(Box<fit::Arguments>),
     Predict(predict::Arguments),
     /// Print a script that completes descend's arguments in your shell
     #[command(after_help = "Example, for ~/.bashrc:\n  source <(descend completions bash)")]

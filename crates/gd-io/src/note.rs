@@ -23,7 +23,7 @@ pub enum Note {
     #[error("Left out {} ({reason}).", listed(.columns))]
     LeftOutColumns { columns: Vec<String>, reason: Unfit },
     #[error("Left out {count} of {} for gaps: {}.", counted(*.of, "row"), tallied(.gaps))]
-    LeftOutRows { count: usize, of: usize, gaps: Vec<(String, usize)> },
+    LeftOutRows { count: usize, of: usize, gaps: Vec<(String, usize)>, in_features: bool },
     #[error("Filled in gaps: {}.", tallied(.0))]
     Imputed(Vec<(String, usize)>),
     #[error("The model has not seen {} in {}.", listed(.levels), quoted(.column))]
@@ -78,7 +78,8 @@ impl Note {
         match self {
             Self::Title { .. } | Self::CountingRow { .. } => &[Setting::Header],
             Self::LeftOutColumns { .. } | Self::UnusedIndices(_) => &[Setting::Features],
-            Self::LeftOutRows { .. } => &[Setting::Impute, Setting::Missing],
+            Self::LeftOutRows { in_features: true, .. } => &[Setting::Impute, Setting::Missing],
+            Self::LeftOutRows { .. } => &[Setting::Missing],
             Self::Missing { .. } | Self::NotMissing { .. } => &[Setting::Missing],
             Self::DecimalPoint(_) => &[Setting::Decimal],
             Self::Totals(_) | Self::Read { .. } => &[Setting::Categorical],

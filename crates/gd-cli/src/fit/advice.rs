@@ -41,7 +41,7 @@ impl Purpose {
             Setting::Impute if self == Self::Predict => {
                 "A model fitted with --impute fills gaps in"
             }
-            Setting::Impute => "--impute keeps rows with gaps in their features",
+            Setting::Impute => "--impute keeps incomplete rows",
             _ if self != Self::Fit => return None,
             Setting::Target => "--target names the column to predict",
             Setting::TargetKind(TargetKind::Numbers) => "--model linear would fit them as numbers",

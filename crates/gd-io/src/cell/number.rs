@@ -2,7 +2,7 @@
 
 const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
 /// Whole numbers of more digits may differ and still round to one `f64`.
-const EXACT_DIGITS: usize = 15;
+pub(crate) const EXACT_DIGITS: usize = 15;
 
 /// The number with a decimal point and with a decimal comma, NaN where it cannot be, and its unit.
 pub(super) fn read(text: &str) -> Option<([f64; 2], &str)> {

@@ -48,6 +48,11 @@ impl Texts {
         self.list.iter().map(|text| text.count).sum()
     }
 
+    /// How many cells each text has, and its value.
+    pub fn counted_values(&self) -> impl Iterator<Item = (usize, f64)> {
+        self.list.iter().zip(&self.values).map(|(text, &value)| (text.count, value))
+    }
+
     /// Counts cells with this spelling, and returns what stands for them in the grid.
     #[inline]
     fn intern(&mut self, raw: &[u8], first_row: usize, count: usize) -> f64 {

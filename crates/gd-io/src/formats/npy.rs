@@ -78,9 +78,9 @@ fn convert(mut stream: Stream, header: &Header, (rows, width): (usize, usize)) -
             false => grid.intern((first + at) / width, (first + at) % width, text),
         };
         // A vector may hold labels, which rounding could merge.
-        let mut whole = |at, x: i128| match width == 1 && x.abs() >> f64::MANTISSA_DIGITS > 0 {
-            true => text(at, x.to_string().as_bytes()),
-            false => x as f64,
+        let mut whole = |at, x: i128| match i64::try_from(x) {
+            Ok(x) if width > 1 || x.unsigned_abs() >> f64::MANTISSA_DIGITS == 0 => x as f64,
+            _ => text(at, x.to_string().as_bytes()),
         };
         let cells = match code {
             "f2" => each(&bytes, |_, x| f16::from_le_bytes(x).into()),

@@ -139,6 +139,17 @@ impl Lines {
         self.pending.drain(..bytes);
     }
 
+    /// Drops the text above this line, and says how many lines that was.
+    pub fn skip_to(&mut self, line: usize) -> Result<usize> {
+        while let Some(more) = line.checked_sub(self.skipped + 2)
+            && let head @ [_, ..] = self.head()?
+        {
+            let bytes = line_ends(head).nth(more).map_or(head.len(), |end| end + 1);
+            self.skip(bytes);
+        }
+        Ok(self.skipped)
+    }
+
     /// Hands each block's rows to `append` in order, with the number of lines before them.
     pub fn parse<P: Parser>(
         mut self,

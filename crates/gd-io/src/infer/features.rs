@@ -19,7 +19,7 @@ impl Inference<'_> {
     ) -> Result<(Inputs, Features)> {
         let wishes = wishes(&table.names, self.options)?;
         let (positions, mut columns) = self.choose(&mut table, &wishes)?;
-        self.complete.require(&mut table, &positions, self.options.impute);
+        self.complete.require_features(&mut table, &positions, self.options.impute);
         self.complete.report(&mut table.notes)?;
         for (&position, column) in positions.iter().zip(&mut columns) {
             let mut cells = table.cells(position);

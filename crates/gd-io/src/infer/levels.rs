@@ -8,7 +8,7 @@ use crate::error::{Cause, Result, TOO_MANY_CATEGORIES};
 use crate::formats::Cells;
 use crate::limits::CATEGORIES;
 use crate::note::Note;
-use crate::schema::{Column, Encoding, matrix::Complete};
+use crate::schema::{Column, Complete, Encoding};
 
 /// Numbers come first, by value. Within a level the commonest spelling leads, and names it.
 pub(super) fn sorted(cells: &mut Cells) -> Result<Vec<String>> {
@@ -44,10 +44,8 @@ pub(super) fn arrange(
 ) -> Result<()> {
     let Encoding::Categories { levels, .. } = &mut column.encoding else { return Ok(()) };
     let (grid, mut counts) = (&cells.table.grid, vec![0; levels.len()]);
-    let texts = grid.texts[cells.column].list.iter().zip(&grid.texts[cells.column].values);
-    texts
-        .filter(|(_, code)| !code.is_nan())
-        .for_each(|(text, &code)| counts[code as usize] += text.count);
+    let texts = grid.texts[cells.column].counted_values().filter(|(_, code)| !code.is_nan());
+    texts.for_each(|(count, code)| counts[code as usize] += count);
     let lost = complete.left_out().map(|row| grid.value(cells.column, grid.row(row)[cells.column]));
     lost.filter(|code| !code.is_nan()).for_each(|code| counts[code as usize] -= 1);
     if first.is_none() && !counts.contains(&0) {

@@ -14,8 +14,7 @@ use std::path::Path;
 use crate::error::{Error, Result};
 use crate::formats::{Expected, Hints, Holds, Input, Table, positions};
 use crate::options::Options;
-use crate::schema::matrix::Complete;
-use crate::schema::{Dataset, Fields, Inputs, Rows, Schema};
+use crate::schema::{Complete, Dataset, Fields, Inputs, Rows, Schema};
 use target::Target;
 use wishes::{Wish, wishes};
 
@@ -71,10 +70,10 @@ impl<'a> Inference<'a> {
         self.taken = [target.position, weights.as_ref().and_then(|table| table.position)];
         let wish = target.position.map(|at| wishes[at].clone()).unwrap_or_default();
         let mut target = Target::new(target, wish, options)?;
-        self.complete.require(&mut target.table, &[0], false);
+        self.complete.require(&target.table);
         if let Some(mut table) = weights {
             self.weights = Some(target::weights(&mut table.cells(0))?);
-            self.complete.require(&mut table, &[0], false);
+            self.complete.require(&table);
             notes = table.notes;
         }
         let takes_all = options.features.is_none() && options.exclude.is_empty();

@@ -8,7 +8,7 @@ use crate::formats::{Cells, Table};
 use crate::limits::CLASSES;
 use crate::note::Note;
 use crate::options::{Options, TargetKind};
-use crate::schema::{Column, Encoding, matrix::Complete};
+use crate::schema::{Column, Complete, Encoding};
 
 /// The most whole values of a target that may well be classes.
 const CLASS_LIKE: usize = 10;

@@ -18,10 +18,13 @@ pub(super) fn wishes<'a>(names: &[String], options: &'a Options) -> Result<Vec<W
     find(names, &options.exclude)?.into_iter().for_each(|at| wishes[at].excluded = true);
     find(names, &options.numeric)?.into_iter().for_each(|at| wishes[at].numeric = true);
     for given in &options.categorical {
-        // A name may itself hold `=`.
-        let split = given.split_once('=').filter(|_| find(names, &[given]).is_err());
-        let at = find(names, &[split.map_or(&**given, |split| split.0)])?[0];
-        (wishes[at].categorical, wishes[at].reference) = (true, split.map(|split| split.1));
+        // A name or a level may itself hold `=`.
+        let splits =
+            given.rmatch_indices('=').map(|(at, _)| (&given[..at], Some(&given[at + 1..])));
+        let readings = [(&**given, None)].into_iter().chain(splits);
+        let found = readings.map(|(name, level)| find(names, &[name]).map(|at| (at[0], level)));
+        let (at, reference) = found.reduce(Result::or).expect("there is the whole text")?;
+        (wishes[at].categorical, wishes[at].reference) = (true, reference);
         if wishes[at].numeric {
             let both = Cause::Contradiction("it cannot be both numeric and categorical");
             return Err(Error::from(both).in_column(&names[at]));

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::matrix::Complete;
+use super::Complete;
 use crate::error::{Cause, Error, Result};
 use crate::features::Features;
 use crate::formats::Libsvm;

@@ -2,63 +2,11 @@
 
 use ndarray::Array2;
 
-use super::Column;
-use crate::error::{Cause, Error, Result};
+use super::{Column, Complete};
+use crate::error::{Error, Result};
 use crate::features::{Csr, Features, reserved};
-use crate::formats::{Grid, Table};
+use crate::formats::Grid;
 use crate::limits::COLUMN_INDEX;
-use crate::note::Note;
-
-/// Which rows have every cell that is needed.
-pub(crate) struct Complete {
-    pub flags: Vec<bool>,
-    /// The columns with gaps, and how many each has.
-    gaps: Vec<(String, usize)>,
-}
-
-impl Complete {
-    pub fn all(rows: usize) -> Self {
-        Self { flags: vec![true; rows], gaps: Vec::new() }
-    }
-
-    pub fn is_all(&self) -> bool {
-        self.gaps.is_empty()
-    }
-
-    /// Leaves out the rows with a gap in one of these encoded columns, unless gaps are imputed.
-    pub fn require(&mut self, table: &mut Table, columns: &[usize], impute: bool) {
-        let grid = &table.grid;
-        let count = |&column: &usize| {
-            let texts = grid.texts[column].list.iter().zip(&grid.texts[column].values);
-            let count = texts.filter(|(_, value)| value.is_nan()).map(|(text, _)| text.count).sum();
-            (count > 0).then(|| (column, (table.names[column].clone(), count)))
-        };
-        let (patchy, counts): (Vec<_>, Vec<_>) = columns.iter().filter_map(count).unzip();
-        if impute && !patchy.is_empty() {
-            table.notes.push(Note::Imputed(counts));
-        } else if !patchy.is_empty() {
-            self.gaps.extend(counts);
-            for (keep, row) in self.flags.iter_mut().zip(grid.cells.chunks_exact(grid.width)) {
-                *keep &= patchy.iter().all(|&column| !grid.value(column, row[column]).is_nan());
-            }
-        }
-    }
-
-    pub fn select<T>(&self, values: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
-        values.zip(&self.flags).filter_map(|(value, keep)| keep.then_some(value))
-    }
-
-    pub fn left_out(&self) -> impl Iterator<Item = usize> {
-        self.flags.iter().enumerate().filter(|(_, keep)| !**keep).map(|(row, _)| row)
-    }
-
-    /// Notes why rows are left out. It is an error if all are.
-    pub fn report(&self, notes: &mut Vec<Note>) -> Result<()> {
-        let (count, of) = (self.left_out().count(), self.flags.len());
-        notes.extend((count > 0).then(|| Note::LeftOutRows { count, of, gaps: self.gaps.clone() }));
-        if count < of { Ok(()) } else { Err(Cause::NoUsableRows(notes.clone()).into()) }
-    }
-}
 
 /// One column's place in the matrix.
 struct Slot {

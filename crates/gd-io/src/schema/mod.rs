@@ -1,6 +1,7 @@
 //! All that inference decided, and how that turns cells into numbers.
 
 mod column;
+mod complete;
 mod indices;
 mod levels;
 pub(crate) mod matrix;
@@ -18,6 +19,7 @@ use crate::limits::CLASSES;
 use crate::note::quoted;
 use crate::options::Decimal;
 pub(crate) use column::{Column, Encoding, Imputed};
+pub(crate) use complete::Complete;
 pub(crate) use indices::Indices;
 pub use reader::Reader;
 pub use rows::{Dataset, Rows};

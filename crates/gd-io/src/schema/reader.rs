@@ -3,8 +3,7 @@
 use std::mem::take;
 use std::path::Path;
 
-use super::matrix::{self, Complete};
-use super::{Column, Dataset, Encoding, Indices, Inputs, Rows, Schema};
+use super::{Column, Complete, Dataset, Encoding, Indices, Inputs, Rows, Schema, matrix};
 use crate::cell::{Kind, number::label, text::unquoted};
 use crate::error::{Cause, Error, Result};
 use crate::formats::{Expected, Hints, Holds, Input, Table, find, positions};
@@ -161,7 +160,7 @@ impl Reader<'_> {
             return cells.fail(Cause::UnseenClasses { unseen: unseen.into(), known });
         }
         let mut complete = Complete::all(input.rows());
-        complete.require(cells.table, &[0], false);
+        complete.require(cells.table);
         let mut rows = self.rows(input, &mut complete)?;
         rows.notes.append(&mut cells.table.notes);
         let target = complete.select(cells.values()).collect();
@@ -218,7 +217,11 @@ impl Reader<'_> {
                 table.notes.push(Note::Unseen { column: column.name.clone(), levels });
             }
         }
-        complete.require(&mut table, &positions, columns.iter().all(|c| c.imputed.is_some()));
+        complete.require_features(
+            &mut table,
+            &positions,
+            columns.iter().all(|c| c.imputed.is_some()),
+        );
         complete.report(&mut table.notes)?;
         let features = matrix::build(table.grid, &columns, &positions, complete, true)?;
         Ok(Rows::new(features, complete, table.notes))

@@ -2,7 +2,7 @@
 
 use ndarray::Array1;
 
-use super::{Schema, matrix::Complete};
+use super::{Complete, Schema};
 use crate::features::Features;
 use crate::note::Note;
 

@@ -32,6 +32,9 @@ fn columns_can_be_excluded_or_given_a_kind() {
     assert_fails(names(Options { exclude: strings(&["z"]), ..target("y") }), "no column named `z`");
     assert_fails(names(Options { numeric: strings(&["zip"]), ..categorical(&["zip"]) }), "both");
 
+    let equals = read("a=b,y\n1,1\nc=d,2\n1,4\n", &categorical(&["a=b=c=d"])).unwrap();
+    assert_eq!(equals.schema.feature_names(), ["a=b=1"]);
+
     let without = Options { exclude: strings(&["2"]), ..Options::default() };
     assert_eq!(read("0 1:1 2:1\n1 3:1\n", &without).unwrap().schema.feature_names(), ["1", "3"]);
 }
@@ -75,7 +78,7 @@ fn each_open_question_names_the_setting_that_settles_it() {
 
 #[test]
 fn the_header_can_be_given_or_denied() {
-    let rows = |text, name, header| {
+    let rows = |text: &str, name, header| {
         let dialect = Dialect { header: Some(header), ..Dialect::default() };
         read(text, &Options { dialect, ..target(name) }).map(|data| data.target.to_vec())
     };
@@ -85,6 +88,8 @@ fn the_header_can_be_given_or_denied() {
         rows("x,y\n1,1\n\nx,y\n1,5\n2,6\n3,7\n", "y", Header::Line(4)).unwrap(),
         [5., 6., 7.]
     );
+    let preamble = "setting = 1\n".repeat(30_000) + "x,y\n1,5\n2,6\n3,7\n";
+    assert_eq!(rows(&preamble, "y", Header::Line(30_001)).unwrap(), [5., 6., 7.]);
     assert_fails(rows("Title\nx,y\n1,5\n2,6\n", "y", Header::Line(1)), "the header has 1 name");
 }
 

@@ -28,20 +28,29 @@ impl<'a> Cursor<'a> {
         Self { rest: text, separator, escapes, lines: 0 }
     }
 
-    /// Takes the cell if it is a finite number and nothing else, as most cells are.
+    /// Takes the cell if it is a finite number and nothing else, as most cells are. The decimal
+    /// marks are those outside quotes and within.
     #[inline(always)]
-    pub fn number(&mut self, mark: u8) -> Option<f64> {
+    pub fn number(&mut self, [bare_mark, mark]: [u8; 2]) -> Option<f64> {
         let (value, rest) = match self.unpadded(self.rest) {
             [b'"', text @ ..] => {
                 let (value, rest) = leading_number(text, mark)?;
                 (value, rest.strip_prefix(b"\"")?)
             }
-            text => leading_number(text, if mark == self.separator { NO_MARK } else { mark })?,
+            text => leading_number(text, bare_mark)?,
         };
-        let ends = |rest: &[u8]| rest.first().is_none_or(|&next| self.ends_cell(next));
-        self.rest =
-            if ends(rest) { rest } else { Some(self.unpadded(rest)).filter(|r| ends(r))? };
+        self.rest = match rest.first() {
+            Some(&next) if self.ends_cell(next) => rest,
+            _ => self.past_padding(rest)?,
+        };
         Some(value)
+    }
+
+    /// The end of a cell, if only padding stands before it.
+    #[cold]
+    fn past_padding(&self, text: &'a [u8]) -> Option<&'a [u8]> {
+        Some(self.unpadded(text))
+            .filter(|rest| rest.first().is_none_or(|&next| self.ends_cell(next)))
     }
 
     /// Takes the cell, with its quotes.
@@ -196,9 +205,6 @@ impl<'a> Cursor<'a> {
         }
     }
 }
-
-/// A decimal mark that no number has, so that only whole ones are read.
-pub(super) const NO_MARK: u8 = 0xff;
 
 pub(super) fn is_blank(cell: &[u8]) -> bool {
     cell.iter().all(|byte| byte.is_ascii_whitespace() || *byte == b'"')

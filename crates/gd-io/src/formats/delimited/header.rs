@@ -33,9 +33,7 @@ pub(super) fn start(
     let rows = &sample.rows;
     let is_data = |row: &Row| sample.fits(row) && !row.is_comment();
     match (hints.dialect.header, first_row(sample, named)?) {
-        (Some(Header::Line(line)), _) => {
-            Some((rows.iter().position(|row| row.line >= line)?, true))
-        }
+        (Some(Header::Line(_)), _) => Some((0, true)),
         (Some(Header::Absent), _) => Some((rows.iter().position(is_data)?, false)),
         (Some(Header::Present), (first, _)) | (_, (first, true)) => Some((first, true)),
         (_, (first @ 1.., _))

@@ -7,13 +7,14 @@ use foldhash::HashSet;
 use super::cursor::{Cursor, Syntax};
 use super::header::{self, row_naming};
 use super::sample::{Row, Sample};
+use crate::cell::number::{EXACT_DIGITS, is_code};
 use crate::cell::text::{name_key, tidied, unquoted};
-use crate::cell::{Kind, Meaning, number::is_code};
+use crate::cell::{Kind, Meaning};
 use crate::error::{Cause, Error, Result};
 use crate::formats::{Grid, Hints, Table};
 use crate::limits::COLUMNS;
 use crate::note::Note;
-use crate::options::{Decimal, Header};
+use crate::options::Decimal;
 
 /// Among separators that fit equally well the first wins, since commas and spaces occur in cells.
 const SEPARATORS: [u8; 5] = *b"\t;|, ";
@@ -49,7 +50,7 @@ pub(super) fn detect(head: &[u8], hints: &Hints) -> Result<(Layout, Table)> {
     };
     if let Some(row) = misfit {
         return Err(Error::from(Cause::HeaderLength { names: row.reach, width }).on_line(row.line));
-    } else if !above.is_empty() && !matches!(hints.dialect.header, Some(Header::Line(_))) {
+    } else if !above.is_empty() {
         let first = String::from_utf8_lossy(above[0].text).trim().into();
         table.notes.push(Note::Title { lines: above.len(), first });
     }
@@ -103,14 +104,15 @@ fn survey<'a>(rows: impl Iterator<Item = &'a Row<'a>>, table: &mut Table) -> Vec
     let (mut long, mut has_numbers) = (HashSet::default(), [false; 2]);
     for row in rows.filter(|row| !row.is_comment()) {
         for (column, (shows, raw)) in columns.iter_mut().zip(&row.raw).enumerate() {
-            let digits = raw
-                .trim_ascii()
-                .strip_prefix(b"\"")
-                .map_or(raw.trim_ascii(), |r| r.strip_suffix(b"\"").unwrap_or(r));
-            let number = || fast_float2::parse::<f64, _>(digits).ok();
-            shows.spelling |= is_code(digits) && !long.insert((column, number().map(f64::to_bits)));
+            if raw.len() > EXACT_DIGITS
+                && !shows.spelling
+                && is_code(unquoted(raw).trim().as_bytes())
+            {
+                let value = unquoted(raw).trim().parse().map(f64::to_bits);
+                shows.spelling = !long.insert((column, value.ok()));
+            }
             let Some(cell) = row.cells.get(column).filter(|_| !shows.spelling) else { continue };
-            let is_plain = number().is_some();
+            let is_plain = fast_float2::parse::<f64, _>(cell.trim()).is_ok();
             has_numbers[usize::from(raw.starts_with(b"\""))] |=
                 is_plain && (column > 0 || !style.has_row_names);
             if !is_plain || (!shows.marks[0] && cell.contains('.')) {

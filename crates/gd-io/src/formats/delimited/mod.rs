@@ -11,16 +11,27 @@ use super::{Hints, Table, grid::Grid};
 use crate::cell::{Meaning, QUOTED_NA, text::unquoted};
 use crate::error::{Cause, Error, Result};
 use crate::features::reserved;
-use cursor::{Cursor, NO_MARK, Syntax, is_blank};
+use crate::options::Header;
+use cursor::{Cursor, Syntax, is_blank};
+
+/// A decimal mark that no number has, so that only whole ones are read.
+const NO_MARK: u8 = 0xff;
 
 pub(super) fn read(mut lines: Lines, hints: &Hints) -> Result<Table> {
-    let (layout, mut table) = layout::detect(lines.head()?, hints)?;
+    let above = lines.skip_to(if let Some(Header::Line(line)) = hints.dialect.header {
+        line
+    } else {
+        1
+    })?;
+    let (layout, mut table) =
+        layout::detect(lines.head()?, hints).map_err(|e| e.after_lines(above))?;
     lines.skip(layout.start);
     let expected = (hints.expect)(&table)?;
     let verbatim = layout.verbatim.iter().zip(&expected);
+    let mark = table.style.plain_decimal.map_or(NO_MARK, |mark| b".,"[mark as usize]);
     let format = Format {
         syntax: layout.syntax,
-        mark: table.style.plain_decimal.map_or(NO_MARK, |mark| b".,"[mark as usize]),
+        marks: [if mark == layout.syntax.separator { NO_MARK } else { mark }, mark],
         verbatim: verbatim.map(|(&seen, expected)| seen || expected.verbatim).collect(),
         keeps_gaps: hints.keeps_gaps,
     };
@@ -40,7 +51,7 @@ pub(super) fn read(mut lines: Lines, hints: &Hints) -> Result<Table> {
 
 struct Format {
     syntax: Syntax,
-    mark: u8,
+    marks: [u8; 2],
     /// For each column.
     verbatim: Vec<bool>,
     keeps_gaps: bool,
@@ -76,7 +87,7 @@ impl Parser for Format {
             loop {
                 match self.verbatim.get(column) {
                     None => spills |= !is_blank(cursor.cell()?),
-                    Some(false) if let Some(number) = cursor.number(self.mark) => {
+                    Some(false) if let Some(number) = cursor.number(self.marks) => {
                         cells.push(number)
                     }
                     _ => cells.push(grid.intern(row, column, cursor.cell()?)),
