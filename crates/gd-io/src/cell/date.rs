@@ -38,7 +38,7 @@ pub(super) fn days(text: &str) -> Option<Readings> {
     let mut fields = runs.filter(|run| !is_filler(run));
     let fields: [_; 4] = std::array::from_fn(|_| fields.next().unwrap_or_default());
     let is_name = |field: &[u8]| field.first().is_some_and(u8::is_ascii_alphabetic);
-    let only = |mark: char| date.matches(mark).count() == 2 && !date.contains(' ');
+    let only = |mark: u8| date.bytes().filter(|b| !b.is_ascii_digit()).eq([mark; 2]);
     let read = |y, m, d| civil(y, m, d).map_or(f64::NAN, |date| since_1970(date) + time);
     let readings = match fields {
         [y, m, [], _] if y.len() == 4 && m.len() == 2 && date.contains('-') => {
@@ -50,9 +50,9 @@ pub(super) fn days(text: &str) -> Option<Readings> {
         [y, m, d, []] if y.len() == 4 && !is_name(y) && !date.contains(',') => [read(y, m, d); 3],
         [m, d, y, []] | [d, m, y, []] if is_name(m) => [read(y, m, d); 3],
         // With a short day and year, `1.2.10` is a version and `1-2-10` a score.
-        _ if date.len() < 8 && !only('/') => return None,
-        [d, m, y, []] if only('.') => [read(y, m, d), read(y, m, d), read(d, m, y)],
-        [a, b, y, []] if only('/') || only('-') => [read(y, a, b), read(y, b, a), read(a, b, y)],
+        _ if date.len() < 8 && !only(b'/') => return None,
+        [d, m, y, []] if only(b'.') => [read(y, m, d), read(y, m, d), read(d, m, y)],
+        [a, b, y, []] if only(b'/') || only(b'-') => [read(y, a, b), read(y, b, a), read(a, b, y)],
         _ => return None,
     };
     readings.iter().any(|days| !days.is_nan()).then_some(readings)

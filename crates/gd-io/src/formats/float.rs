@@ -3,18 +3,21 @@
 //! A general parser branches on each number's sign and length, which a processor cannot predict.
 //! The usual spellings are read here without such branches, and fast-float takes the rest.
 
+use crate::cell::number::is_code;
+
 /// The finite number that starts `text`, and its length. With a decimal `mark` other than the
-/// point, only the usual spellings are read beyond the mark.
+/// point, only the usual spellings are read beyond the mark. `007` is read only if `padded`.
 #[inline(always)]
-pub(crate) fn leading(text: &[u8], mark: u8) -> Option<(f64, usize)> {
+pub(crate) fn leading(text: &[u8], mark: u8, padded: bool) -> Option<(f64, usize)> {
     if let Some(text) = text.first_chunk()
         && let Some(number) = usual(text, mark)
     {
         return Some(number);
     }
     let (value, length) = fast_float2::parse_partial::<f64, _>(text).ok()?;
-    (value.is_finite() && (mark == b'.' || !text[..length].contains(&b'.')))
-        .then_some((value, length))
+    let is_refused = (mark != b'.' && text[..length].contains(&b'.'))
+        || (!padded && text[0] == b'0' && is_code(&text[..length]));
+    (value.is_finite() && !is_refused).then_some((value, length))
 }
 
 const POWERS: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
@@ -45,6 +48,8 @@ fn usual(text: &[u8; 48], mark: u8) -> Option<(f64, usize)> {
         if places > 8 {
             take(8).and_then(|()| take(16)).filter(|()| places <= 24 && end < 32)?;
         }
+    } else if (text[0] == b'0') & (point > 1) {
+        return None;
     }
     if text[end] | 0x20 == b'e' {
         let [sign @ (b'+' | b'-'), b'0', digit @ b'0'..=b'9', ..b'0' | b':'.., ..] =

@@ -33,7 +33,8 @@ pub(crate) struct Texts {
     /// What each text stands for, once the column is encoded. NaN is a gap.
     pub values: Vec<f64>,
     bytes: Vec<u8>,
-    index: HashTable<usize>,
+    /// The hash and the place of each spelling.
+    index: HashTable<(u64, usize)>,
     hasher: RandomState,
 }
 
@@ -58,13 +59,12 @@ impl Texts {
     fn intern(&mut self, raw: &[u8], first_row: usize, count: usize) -> f64 {
         let Self { list, bytes, index, hasher, .. } = self;
         if list.len() <= CATEGORIES {
-            let spelling = |&at: &usize| &bytes[list[at].span.clone()];
             let hash = hasher.hash_one(raw);
-            if let Some(&at) = index.find(hash, |at| spelling(at) == raw) {
+            if let Some(&(_, at)) = index.find(hash, |it| bytes[list[it.1].span.clone()] == *raw) {
                 list[at].count += count;
                 return pointing_at(at);
             }
-            index.insert_unique(hash, list.len(), |at| hasher.hash_one(spelling(at)));
+            index.insert_unique(hash, (hash, list.len()), |&(hash, _)| hash);
         }
         list.push(Text { span: bytes.len()..bytes.len() + raw.len(), first_row, count });
         bytes.extend_from_slice(raw);

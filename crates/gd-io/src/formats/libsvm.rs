@@ -53,7 +53,7 @@ fn number(text: &[u8]) -> Result<(f64, &[u8])> {
     if let [digit @ b'0'..=b'9', b' ', rest @ ..] = text {
         return Ok((f64::from(digit - b'0'), rest.trim_ascii_start()));
     }
-    match float::leading(text, b'.') {
+    match float::leading(text, b'.', true) {
         Some((value, end)) if text.get(end).is_none_or(u8::is_ascii_whitespace) => {
             Ok((value, text[end..].trim_ascii_start()))
         }

@@ -1,7 +1,6 @@
 //! Splits delimited text into cells. Unlike RFC 4180, it allows spaces around quotes and runs of
 //! spaces as one separator, and it reads a number without first looking for the cell's end.
 
-use crate::cell::number::is_code;
 use crate::error::{Cause, Error, Result};
 use crate::formats::float;
 use crate::formats::source::{line_ends, whole_lines};
@@ -213,9 +212,5 @@ pub(super) fn is_blank(cell: &[u8]) -> bool {
 /// The number that starts `text` and what follows it, unless it is a code with leading zeros.
 #[inline(always)]
 fn leading_number(text: &[u8], mark: u8) -> Option<(f64, &[u8])> {
-    let (value, length) = float::leading(text, mark)?;
-    // Comparing two bytes at once spares a branch on whether the number starts with 0.
-    let start = text.first_chunk().map_or(0, |&pair| u16::from_be_bytes(pair));
-    let is_padded = (0x3030..=0x3039).contains(&start) && is_code(&text[..length]);
-    (!is_padded).then(|| (value, &text[length..]))
+    float::leading(text, mark, false).map(|(value, length)| (value, &text[length..]))
 }
