@@ -11,7 +11,7 @@ use hashbrown::HashTable;
 
 use crate::cell::{Meaning, number::label};
 use crate::error::{Place, Result};
-use crate::features::append;
+use crate::features::{append, reserved};
 use crate::limits::CATEGORIES;
 
 const QUIET_NAN: u64 = 0x7ff8 << 48;
@@ -78,13 +78,15 @@ pub(crate) struct Grid {
     pub cells: Vec<f64>,
     /// For each column. A block has them only up to the last column that has a text.
     pub texts: Vec<Texts>,
-    /// The row and line of each row that is not on the line after the one before. Empty for `.npy`.
+    /// The row and line of each row that is not on the line after the one before.
     jumps: Vec<(usize, usize)>,
+    /// Whether those are lines of text, and not rows of an array.
+    has_lines: bool,
 }
 
 impl Grid {
     pub fn new(width: usize, cells: Vec<f64>) -> Self {
-        Self { width, cells, texts: vec![Texts::default(); width], jumps: Vec::new() }
+        Self { width, cells, texts: vec![Texts::default(); width], ..Self::default() }
     }
 
     pub fn block(width: usize) -> Self {
@@ -116,11 +118,13 @@ impl Grid {
         Some((text, self.texts[column].raw(text)))
     }
 
+    fn line(&self, row: usize) -> usize {
+        let jump = self.jumps[..self.jumps.partition_point(|jump| jump.0 <= row)].last();
+        jump.map_or(row + 1, |(from, line)| line + row - from)
+    }
+
     pub fn place(&self, row: usize) -> Place {
-        match self.jumps[..self.jumps.partition_point(|jump| jump.0 <= row)].last() {
-            Some((from, line)) => Place::Line(line + row - from),
-            None => Place::Row(row + 1),
-        }
+        if self.has_lines { Place::Line(self.line(row)) } else { Place::Row(self.line(row)) }
     }
 
     /// Says on which line a row starts.
@@ -175,12 +179,29 @@ impl Grid {
     /// A copy of one column.
     pub fn column(&self, column: usize) -> Self {
         let (cells, texts) = (self.stored(column).collect(), vec![self.texts[column].clone()]);
-        Self { width: 1, cells, texts, jumps: self.jumps.clone() }
+        Self { width: 1, cells, texts, jumps: self.jumps.clone(), ..*self }
+    }
+
+    /// A copy of some rows, which keep their places in the file.
+    pub fn select(&self, rows: &[usize]) -> Result<Self> {
+        let mut part = Self {
+            has_lines: self.has_lines,
+            ..Self::new(self.width, reserved(rows.len() * self.width)?)
+        };
+        for (new, &row) in rows.iter().enumerate() {
+            part.start_row(new, self.line(row));
+            for (column, &cell) in self.row(row).iter().enumerate() {
+                let cell = self.text(column, cell).map_or(cell, |t| part.intern(new, column, t.1));
+                part.cells.push(cell);
+            }
+        }
+        Ok(part)
     }
 
     /// Adds a block's rows, which come after `lines` lines.
     pub fn append(&mut self, mut block: Self, lines: usize) -> Result<()> {
         let rows = self.rows();
+        self.has_lines = true;
         for (column, more) in block.texts.iter().enumerate().filter(|(_, t)| !t.list.is_empty()) {
             let texts = &mut self.texts[column];
             texts.list.try_reserve(more.list.len())?;

@@ -115,6 +115,14 @@ impl Input {
         }
     }
 
+    /// A copy of some rows.
+    pub fn select(&mut self, rows: &[usize]) -> Result<Self> {
+        match self {
+            Self::Libsvm(libsvm) => libsvm.select(rows).map(Self::Libsvm),
+            _ => Ok(Self::Table(self.table()?.select(rows)?.into())),
+        }
+    }
+
     /// The table, into which an array is turned first.
     pub fn table(&mut self) -> Result<&mut Table> {
         if let Self::Array(array) = self {

@@ -85,6 +85,12 @@ impl Table {
         Ok(Self { grid, names, style: self.style.clone(), position: Some(at), ..Self::default() })
     }
 
+    /// A copy of some rows, without the notes.
+    pub fn select(&self, rows: &[usize]) -> Result<Self> {
+        let (names, style, file) = (self.names.clone(), self.style.clone(), self.file.clone());
+        Ok(Self { grid: self.grid.select(rows)?, names, style, file, notes: Vec::new(), ..*self })
+    }
+
     /// Looks at a column.
     pub fn cells(&mut self, column: usize) -> Cells<'_> {
         let mut cells = Cells { table: self, column };

@@ -1,6 +1,7 @@
 //! Reading for a fit: what the cells hold is inferred, once, and becomes a schema.
 
 mod column;
+mod examples;
 mod features;
 mod impute;
 mod indices;
@@ -12,9 +13,11 @@ use std::mem::take;
 use std::path::Path;
 
 use crate::error::{Error, Result};
-use crate::formats::{Expected, Hints, Holds, Input, Table, positions};
+use crate::formats::{Input, Table, positions};
+use crate::note::Note;
 use crate::options::Options;
 use crate::schema::{Complete, Dataset, Fields, Inputs, Rows, Schema};
+use examples::Examples;
 use target::Target;
 use wishes::{Wish, wishes};
 
@@ -26,20 +29,33 @@ use wishes::{Wish, wishes};
 /// of the [`limits`](crate::limits); if a table has no target; if no row is complete; or if the
 /// target has only one class.
 pub fn read(path: impl AsRef<Path>, options: &Options) -> Result<Dataset> {
-    let Options { target, weights, features, dialect, .. } = options;
-    let names = target.iter().chain(weights).chain(features.iter().flatten());
-    let expect = &|table: &Table| {
-        let text = || Expected { verbatim: true, holds: Holds::Anything };
-        let expected = |wish: Wish| wish.categorical.then(text).unwrap_or_default();
-        Ok(wishes(&table.names, options)?.into_iter().map(expected).collect())
-    };
-    let names = names.map(String::as_str).collect();
-    let hints = Hints { dialect, names, libsvm: false, keeps_gaps: false, expect };
+    let read = Examples::open(path.as_ref(), options).and_then(|all| all.infer(options));
+    read.map_err(|error| error.in_file(path.as_ref()))
+}
+
+/// Reads a file as rows for a fit and rows for a test. Given the number of rows, `held_out` says
+/// which are for the test. The schema learns nothing from those: no level, no mean and no kind.
+///
+/// # Errors
+///
+/// Those of [`read`], and of [`Reader::read_with_target`](crate::Reader::read_with_target).
+pub fn read_split(
+    path: impl AsRef<Path>,
+    options: &Options,
+    held_out: impl FnOnce(usize) -> Vec<usize>,
+) -> Result<(Dataset, Dataset)> {
     let read = || {
-        let mut input = Input::open(path.as_ref(), &hints)?;
-        let target = input.series(target.as_deref(), dialect)?;
-        let weights = weights.as_deref().map(|name| input.series(Some(name), dialect));
-        Inference::new(options, input.rows()).run(input, target, weights.transpose()?)
+        let mut all = Examples::open(path.as_ref(), options)?;
+        let mut is_held = vec![false; all.input.rows()];
+        let held = held_out(is_held.len());
+        held.into_iter().for_each(|row| is_held.get_mut(row).into_iter().for_each(|it| *it = true));
+        let (held, fitted): (Vec<_>, Vec<_>) = (0..is_held.len()).partition(|&row| is_held[row]);
+        let (held, fitted) = (all.select(&held)?, all.select(&fitted)?);
+        let notes = all.into_notes();
+        let mut training = fitted.infer(options)?;
+        training.rows.notes.splice(..0, notes);
+        let test = held.encode(&training.schema)?;
+        Ok((training, test))
     };
     read().map_err(|error: Error| error.in_file(path.as_ref()))
 }
@@ -54,28 +70,16 @@ struct Inference<'a> {
     weights: Option<Vec<f64>>,
 }
 
-impl<'a> Inference<'a> {
-    fn new(options: &'a Options, rows: usize) -> Self {
-        Self { options, complete: Complete::all(rows), taken: [None; 2], weights: None }
-    }
-
-    fn run(mut self, mut input: Input, target: Table, weights: Option<Table>) -> Result<Dataset> {
-        let (options, mut notes) = (self.options, Vec::new());
-        let wishes =
-            match target.position.is_some() || options.impute || !options.categorical.is_empty() {
-                true => wishes(&input.table()?.names, options)?,
-                false => Vec::new(),
-            };
+impl Inference<'_> {
+    fn run(mut self, mut input: Input, target: Table, mut notes: Vec<Note>) -> Result<Dataset> {
+        let options = self.options;
+        let needs_table =
+            target.position.is_some() || options.impute || !options.categorical.is_empty();
+        let wishes = if needs_table { wishes(&input.table()?.names, options)? } else { Vec::new() };
         let quoted_na_is_text = matches!(&input, Input::Table(t) if t.style.quoted_na_is_text);
-        self.taken = [target.position, weights.as_ref().and_then(|table| table.position)];
         let wish = target.position.map(|at| wishes[at].clone()).unwrap_or_default();
         let mut target = Target::new(target, wish, options)?;
         self.complete.require(&target.table);
-        if let Some(mut table) = weights {
-            self.weights = Some(target::weights(&mut table.cells(0))?);
-            self.complete.require(&table);
-            notes = table.notes;
-        }
         let takes_all = options.features.is_none() && options.exclude.is_empty();
         let (inputs, features) = match input {
             Input::Libsvm(file) => {

@@ -1,9 +1,9 @@
-//! The target and the weights, each in a table of its own.
+//! Whether the target is numbers or classes.
 
 use super::column::{describe, distinct, kind};
 use super::{Wish, levels};
-use crate::cell::{Kind, Meaning};
-use crate::error::{Cause, Error, Problem, Result};
+use crate::cell::Meaning;
+use crate::error::{Cause, Result};
 use crate::formats::{Cells, Table};
 use crate::limits::CLASSES;
 use crate::note::Note;
@@ -79,16 +79,4 @@ fn are_classes(cells: &mut Cells, complete: &Complete, wish: &Wish) -> Result<bo
         cells.note(found.iter().all(is_class).then_some(Note::WholeValues(count)));
     }
     Ok(count <= 2)
-}
-
-/// Encodes the weights, and gives that of each row.
-pub(super) fn weights(cells: &mut Cells) -> Result<Vec<f64>> {
-    describe(cells, Some(Kind::Number))?.encode(cells, None)?;
-    let weights: Vec<_> = cells.values().collect();
-    match weights.iter().position(|&weight| weight < 0.0) {
-        Some(row) => {
-            Err(cells.blame(Some(row), Error::cell(weights[row], Problem::NegativeWeight)))
-        }
-        None => Ok(weights),
-    }
 }

@@ -86,7 +86,8 @@ impl Reader<'_> {
                 table.names = self.names(table)?;
             }
             let target = input.series(target.or(own), &self.dialect)?;
-            self.dataset(input, target)
+            let complete = &mut Complete::all(input.rows());
+            self.dataset(input, target, complete)
         };
         read().map_err(|error| error.in_file(path.as_ref()))
     }
@@ -152,16 +153,20 @@ impl Reader<'_> {
         Ok(expected)
     }
 
-    pub(crate) fn dataset(&self, input: Input, mut target: Table) -> Result<Dataset> {
+    pub(crate) fn dataset(
+        &self,
+        input: Input,
+        mut target: Table,
+        complete: &mut Complete,
+    ) -> Result<Dataset> {
         let (mut column, mut cells) = (self.schema.0.target.clone(), target.cells(0));
         column.settle(&mut cells)?;
         if let unseen @ [_, ..] = &column.encode(&mut cells, None)?[..] {
             let known = column.levels().unwrap_or_default().to_vec();
             return cells.fail(Cause::UnseenClasses { unseen: unseen.into(), known });
         }
-        let mut complete = Complete::all(input.rows());
         complete.require(cells.table);
-        let mut rows = self.rows(input, &mut complete)?;
+        let mut rows = self.rows(input, complete)?;
         rows.notes.append(&mut cells.table.notes);
         let target = complete.select(cells.values()).collect();
         Ok(Dataset { rows, target, weights: None, schema: self.schema.clone() })

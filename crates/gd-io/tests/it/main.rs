@@ -10,6 +10,7 @@ mod mutations;
 mod npy;
 mod options;
 mod reuse;
+mod split;
 
 use gd_io::{Dataset, Dialect, Error, Options, Rows, Schema};
 use tempfile::NamedTempFile;
