@@ -35,6 +35,9 @@ pub struct Arguments {
     /// Copy these columns, such as an identifier, beside the predictions
     #[arg(long, value_delimiter = ',', value_name = "COLUMNS")]
     keep: Vec<String>,
+    /// Of two classes, predict the positive one where its probability is above this [default: 0.5]
+    #[arg(long, value_name = "PROBABILITY")]
+    threshold: Option<f64>,
     #[command(flatten)]
     written: Written,
 }
@@ -49,6 +52,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
     let model = Model::load(&arguments.model)?;
     let rows = model.file_schema()?.reader().dialect(written.dialect()).keep(keep).read(file);
     let predictions = model.predict_rows(rows.map_err(|error| Purpose::Predict.error(error))?)?;
+    let predictions =
+        arguments.threshold.into_iter().try_fold(predictions, Predictions::threshold)?;
     let mut table = table(&predictions)?;
     if let Some(path) = out {
         gd_file::write_whole(path, |file| file.write_all(&std::mem::take(&mut table)))?;

@@ -31,5 +31,8 @@ pub use fit::Fit;
 pub use gd_core::{self, AnyMethod};
 pub use gd_io;
 pub use gd_problems::{Column, Loss, Matrix, SparseMatrix, sprs};
-pub use model::{Model, Prediction, Predictions, Quality, Status, Trial, matrix};
+pub use model::{
+    Examples, Model, Prediction, Predictions, Quality, Ranking, Scores, Status, Trial, TwoClasses,
+    matrix, read_with_holdout,
+};
 pub use ndarray;

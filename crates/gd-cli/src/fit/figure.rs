@@ -1,13 +1,19 @@
-//! The loss curve, or that of cross-validation, beside predictions against the truth.
+//! What one checks after a fit: its course, its coefficients, and its predictions.
 
 use super::{Fitted, Scored, report};
 use gd_core::Rounded;
-use gd_fit::{Model, Trial, matrix};
+use gd_fit::{Model, Ranking, Trial, matrix};
 use gd_io::Dataset;
-use gd_plot::{Figure, Mark, Plot, Scale};
+use gd_plot::{Color, Figure, Mark, Plot, Scale};
 
-/// The most classes that get a colour of their own.
-const COLOURED: usize = 7;
+/// The most classes that get a curve and a colour of their own.
+const COLOURED: usize = 6;
+/// The most coefficients that are drawn.
+const DRAWN: usize = 14;
+/// The most letters of a coefficient's name.
+const LETTERS: usize = 26;
+/// Calibration is by deciles, as in the Hosmer–Lemeshow test.
+const BINS: usize = 10;
 
 pub fn of(fitted: &Fitted) -> Result<Figure<'static>, gd_fit::Error> {
     let Fitted { model, training, test } = fitted;
@@ -16,18 +22,91 @@ pub fn of(fitted: &Fitted) -> Result<Figure<'static>, gd_fit::Error> {
     let loss =
         loss.with(if course().len() > 1 { Mark::line(course()) } else { Mark::dots(course()) });
 
-    let loss = held_out(&model.trials).unwrap_or(loss);
+    let Scored { data, scores } = test.as_ref().unwrap_or(training);
+    let rows = if test.is_some() { "Test" } else { "Training" };
+    let [first, second] =
+        if model.classes.is_empty() { regression(model, data)? } else { classifier(model, data)? };
+    let figure = Figure::new([held_out(&model.trials).unwrap_or(loss), coefficients(model)]);
+    let figure = figure.row([first.title(format!("{rows}: {}", scores.quality)), second]);
+    Ok(figure.size(1280, 1000).title(report::title(fitted).replace('`', "")))
+}
 
-    let Scored { data, quality } = test.as_ref().unwrap_or(training);
-    let predictions = match data.schema.labels() {
-        Some(labels) => probabilities(model, data, labels)?,
-        None => {
-            let pairs = data.target.iter().zip(model.predict(matrix(&data.rows))?);
-            Plot::predictions(pairs.map(|(&truth, prediction)| [truth, prediction]))
+/// The coefficients in their order or, of many, the largest.
+fn coefficients(model: &Model) -> Plot<'static> {
+    let mut drawn = Vec::from_iter(model.coefficients.indexed_iter());
+    let title = match drawn.len() {
+        ..=DRAWN => "Coefficients".to_owned(),
+        all => {
+            drawn.select_nth_unstable_by(DRAWN, |a, b| b.1.abs().total_cmp(&a.1.abs()));
+            format!("The {DRAWN} largest of {all} coefficients")
         }
     };
-    let title = format!("{}: {quality}", if test.is_some() { "Test" } else { "Training" });
-    Ok(Figure::new([loss, predictions.title(title)]).title(report::title(fitted).replace('`', "")))
+    drawn.truncate(DRAWN);
+    drawn.sort_by_key(|&((class, column), _)| (column, class));
+    let labels = model.labels();
+    let row = |((class, column), &value): ((usize, usize), &f64)| {
+        let name = shortened(&model.names[column]);
+        (
+            if labels.len() > 2 { format!("{name}: {}", shortened(&labels[class])) } else { name },
+            value,
+        )
+    };
+    let rows = Vec::from_iter(drawn.into_iter().map(row));
+    // The right leaves room for each dot's value.
+    let (low, high) =
+        rows.iter().fold((0.0, 0.0), |(low, high), row| (row.1.min(low), row.1.max(high)));
+    let span = if high > low { high - low } else { 1.0 };
+    let plot = Plot::dot_chart("coefficient", &rows).x_scale(Scale::Linear);
+    plot.x_range(low - 0.06 * span..high + 0.45 * span).title(title)
+}
+
+fn shortened(name: &str) -> String {
+    let more = if name.chars().count() > LETTERS { "…" } else { "" };
+    name.chars().take(LETTERS).chain(more.chars()).collect()
+}
+
+/// Predictions against the truth, and residuals against the predictions.
+fn regression(model: &Model, data: &Dataset) -> Result<[Plot<'static>; 2], gd_fit::Error> {
+    let predictions = model.predict(matrix(&data.rows))?;
+    let pairs =
+        || data.target.iter().zip(&predictions).map(|(&truth, &prediction)| [truth, prediction]);
+    let residuals = Mark::dots(pairs().map(|[truth, prediction]| [prediction, truth - prediction]));
+    let plot = Plot::new("prediction", "truth − prediction").title("Residuals").with(residuals);
+    Ok([Plot::predictions(pairs()), plot.with(guide(|_| 0.0))])
+}
+
+/// The ROC and calibration curves of each class or, of many, of the likeliest one being right.
+fn classifier(model: &Model, data: &Dataset) -> Result<[Plot<'static>; 2], gd_fit::Error> {
+    let curves: Vec<(String, Ranking)> = match &model.labels()[..] {
+        labels if labels.len() > COLOURED => {
+            vec![("the likeliest class".into(), model.confidence(data)?)]
+        }
+        labels => {
+            let mut names = Vec::from_iter(labels.iter().map(|label| shortened(label)));
+            if let [negative, positive] = &names[..] {
+                names = vec![format!("{positive} against {negative}")];
+            }
+            names.into_iter().zip(model.rankings(data)?).collect()
+        }
+    };
+    let square =
+        |x, y| Plot::new(x, y).x_range(-0.03..1.03).y_range(-0.03..1.03).with(guide(|x| x));
+    let mut roc = square("false positive rate", "true positive rate");
+    let mut calibration = square("predicted probability", "observed share").title("Calibration");
+    for ((name, ranking), color) in curves.into_iter().zip(Color::CYCLE) {
+        if let points @ [_, ..] = &ranking.roc()[..] {
+            let name = format!("{name}, AUC {}", Rounded(ranking.auc(), 3));
+            roc = roc.with(Mark::line(points.iter().copied()).name(name).color(color));
+        }
+        let points = ranking.calibration(BINS);
+        let marks = [Mark::line(points.clone()).weight(0.6), Mark::dots(points).name(name)];
+        calibration = calibration.with_all(marks.map(|mark| mark.color(color)));
+    }
+    Ok([roc, calibration])
+}
+
+fn guide(f: fn(f64) -> f64) -> Mark<'static> {
+    Mark::curve(f).color(Color::GREY).weight(0.6).dashed()
 }
 
 /// The held-out loss against the strength of the penalty, if that was cross-validated.
@@ -49,30 +128,4 @@ fn held_out(trials: &[Trial]) -> Option<Plot<'static>> {
         .y_scale(if is_steep { Scale::Log } else { Scale::Linear });
     let plot = plot.with(Mark::line(path)).with_all(unpenalised.into_iter().map(level));
     Some(plot.with(Mark::dots([chosen]).name("chosen").weight(2.0)))
-}
-
-/// A band of dots for each true class: the probability of the positive class or, among many, of the true one.
-fn probabilities(
-    model: &Model,
-    data: &Dataset,
-    labels: &[String],
-) -> Result<Plot<'static>, gd_fit::Error> {
-    let chances = model.probabilities(matrix(&data.rows))?;
-    let mut bands = vec![vec![]; labels.len()];
-    for (row, &class) in chances.outer_iter().zip(&data.target) {
-        bands[class as usize].push(row[if labels.len() == 2 { 1 } else { class as usize }]);
-    }
-    let mut places = (1u64..).map(|place| place as f64);
-    let mut dots = |band: Vec<f64>| {
-        Mark::dots(band.into_iter().zip(&mut places).map(|(chance, place)| [place, chance]))
-    };
-    let label = match labels {
-        [_, positive] => format!("probability of class {positive}"),
-        _ => "probability of the true class".to_owned(),
-    };
-    let plot = Plot::new("rows, grouped by true class", label).y_range(-0.04..1.04);
-    Ok(match labels.len() {
-        ..=COLOURED => plot.with_all(bands.into_iter().zip(labels).map(|(b, l)| dots(b).name(l))),
-        _ => plot.with(dots(bands.concat())),
-    })
 }

@@ -14,7 +14,7 @@ use anyhow::Context;
 use columns::Columns;
 use common::{spinner, start_threads};
 use gd_core::{AnyMethod, Plain, Rounded};
-use gd_fit::{Fit, Model, Quality, Status, matrix};
+use gd_fit::{Fit, Model, Scores, Status};
 use gd_io::{Dataset, Dialect, Header, TargetKind};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
@@ -70,7 +70,7 @@ pub struct Arguments {
     /// The most passes that a rule makes [default: 10 to 1000]
     #[arg(long, value_name = "N")]
     epochs: Option<u64>,
-    /// The seed of the batches and the folds
+    /// The seed of the batches, the folds and the held-out rows
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u64,
     /// The most threads to use [default: one for each core]
@@ -79,13 +79,16 @@ pub struct Arguments {
     /// Also score the model on this file
     #[arg(long, value_name = "FILE")]
     test: Option<PathBuf>,
+    /// Keep this share of the rows out of the fit, and score the model on them
+    #[arg(long, conflicts_with = "test", value_name = "SHARE")]
+    holdout: Option<f64>,
     /// The target of --test, if it is a file or has another name
     #[arg(long, requires = "test", value_name = "COLUMN")]
     test_target: Option<String>,
     /// Write the model as JSON, for `descend predict`; - is standard output
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
-    /// Draw the loss and the predictions as .png, .svg or .gif
+    /// Draw the loss, the coefficients and checks of the predictions as .png, .svg or .gif
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
     /// Print one JSON object
@@ -105,7 +108,7 @@ enum Kind {
 /// The rows of a file, and how well the model predicts them.
 struct Scored {
     data: Dataset,
-    quality: Quality,
+    scores: Scores,
 }
 
 /// All that there is to print and draw.
@@ -120,18 +123,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
     start_threads(arguments.threads)?;
 
     let (progress, began) = (spinner("Reading"), Instant::now());
-    let options = arguments.columns.options(match arguments.model {
-        None => TargetKind::Auto,
-        Some(Kind::Linear) => TargetKind::Numbers,
-        Some(Kind::Logistic) => TargetKind::Classes,
-    });
-    let data = gd_io::read(&arguments.file, &options).map_err(|e| Purpose::Fit.error(e))?;
-    // The test file may be written alike, but its title need not be as long.
-    let header = options.dialect.header.filter(|header| !matches!(header, Header::Line(_)));
-    let reader = data.schema.reader().dialect(Dialect { header, ..options.dialect });
-    let read_test = |path| reader.read_with_target(path, arguments.test_target.as_deref());
-    let test =
-        arguments.test.as_ref().map(read_test).transpose().map_err(|e| Purpose::Test.error(e))?;
+    let (data, test) = arguments.read()?;
     let read = began.elapsed();
 
     progress.set_message("Fitting");
@@ -143,8 +135,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
         fit = fit.progress(&show);
     }
     let model = fit.run_dataset(&data)?;
-    let training = Scored::new(&model, data)?;
-    let test = test.map(|test| Scored::new(&model, test)).transpose().context("in --test")?;
+    let score = |test| model.scores(&test, &data).map(|scores| Scored { data: test, scores });
+    let test = test.map(score).transpose().context("in the rows to test on")?;
+    let training = Scored { scores: model.scores(&data, &data)?, data };
     let fitted = Fitted { model, training, test };
     let seconds = report::Seconds::new(read, began.elapsed() - read);
 
@@ -181,6 +174,29 @@ impl Arguments {
         check_outputs(&Vec::from_iter(inputs), &outputs)
     }
 
+    /// The rows to fit, and any to test on.
+    fn read(&self) -> anyhow::Result<(Dataset, Option<Dataset>)> {
+        let options = self.columns.options(match self.model {
+            None => TargetKind::Auto,
+            Some(Kind::Linear) => TargetKind::Numbers,
+            Some(Kind::Logistic) => TargetKind::Classes,
+        });
+        if let Some(share) = self.holdout {
+            return match gd_fit::read_with_holdout(&self.file, &options, share, self.seed) {
+                Err(gd_fit::Error::Data(error)) => Err(Purpose::Fit.error(*error)),
+                read => Ok(read.map(|(data, test)| (data, Some(test)))?),
+            };
+        }
+        let data = gd_io::read(&self.file, &options).map_err(|error| Purpose::Fit.error(error))?;
+        // The test file may be written alike, but its title need not be as long.
+        let header = options.dialect.header.filter(|header| !matches!(header, Header::Line(_)));
+        let reader = data.schema.reader().dialect(Dialect { header, ..options.dialect });
+        let read_test = |path| reader.read_with_target(path, self.test_target.as_deref());
+        let test =
+            self.test.as_ref().map(read_test).transpose().map_err(|e| Purpose::Test.error(e))?;
+        Ok((data, test))
+    }
+
     fn fit<'a>(&self, data: &Dataset) -> Fit<'a> {
         let mut fit = Fit::suited_to(data).l1(self.l1).l2(self.l2).seed(self.seed);
         let needs_rule = self.batch.is_some() || self.epochs.is_some();
@@ -198,15 +214,5 @@ impl Arguments {
             fit = fit.precise();
         }
         if self.no_intercept { fit.without_intercept() } else { fit }
-    }
-}
-
-impl Scored {
-    fn new(model: &Model, data: Dataset) -> Result<Self, gd_fit::Error> {
-        let quality = match &data.weights {
-            Some(weights) => model.weighted_quality(matrix(&data.rows), &data.target, weights),
-            None => model.quality(matrix(&data.rows), &data.target),
-        }?;
-        Ok(Self { data, quality })
     }
 }

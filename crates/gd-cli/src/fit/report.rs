@@ -3,7 +3,7 @@
 use super::advice::Purpose;
 use super::{Arguments, Fitted, Scored};
 use gd_core::Rounded;
-use gd_fit::{Quality, Status, Trial};
+use gd_fit::{Scores, Status, Trial};
 use serde::{Serialize, Serializer};
 use std::time::Duration;
 
@@ -37,11 +37,17 @@ pub fn text(arguments: &Arguments, fitted: &Fitted) -> String {
         ));
     }
     lines.push(model.summary());
-    lines.push(format!("Training: {}.", training.quality));
-    lines.extend(test.iter().map(|test| format!("Test, on {}: {}.", rows(test), test.quality)));
+    lines.push(format!("Training: {}.", training.scores));
+    lines.extend(test.iter().map(|test| format!("Test, on {}: {}.", rows(test), test.scores)));
+    if let Some(two_classes) = test.as_ref().unwrap_or(training).scores.two_classes {
+        let title =
+            format!("\n{} rows by class:", if test.is_some() { "Test" } else { "Training" });
+        lines.extend([title, two_classes.table(labels) + "\n"]);
+    }
     lines.extend(notes(fitted).iter().map(|note| format!("Note: {note}")));
     // Names come from the file, and must not steer the terminal.
-    (lines.join("\n") + "\n").replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+    (lines.join("\n").trim_end().to_owned() + "\n")
+        .replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }
 
 /// "Linear regression of `mpg`"
@@ -59,8 +65,17 @@ fn rows(scored: &Scored) -> String {
 fn notes(Fitted { model, training, test }: &Fitted) -> Vec<String> {
     let mut notes = Purpose::Fit.notes(&training.data.rows);
     let test_notes = test.iter().flat_map(|test| Purpose::Test.notes(&test.data.rows));
-    notes.extend(test_notes.map(|note| format!("In the test file: {note}")));
+    notes.extend(test_notes.map(|note| format!("In the test rows: {note}")));
     notes.extend_from_slice(&model.notes);
+    let confusion =
+        test.as_ref().unwrap_or(training).scores.two_classes.map(|it| it.confusion_matrix);
+    for (class, label) in model.labels().iter().enumerate() {
+        if confusion.is_some_and(|rows| {
+            rows[0][class] + rows[1][class] == 0.0 && rows[class][1 - class] > 0.0
+        }) {
+            notes.push(format!("The model never predicts `{label}`. `descend predict --threshold` moves the line between the classes."));
+        }
+    }
     if model.status == Status::Separable {
         notes.push("--l2 WEIGHT adds a penalty, and --cv 5 chooses its weight.".into());
     }
@@ -109,9 +124,9 @@ struct Json<'a> {
     reference_levels: Keyed<'a, &'a str>,
     rows_used: usize,
     passes: u64,
-    quality: Quality,
+    quality: &'a Scores,
     #[serde(skip_serializing_if = "Option::is_none")]
-    test: Option<Test>,
+    test: Option<Test<'a>>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     cross_validation: &'a [Trial],
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -121,10 +136,10 @@ struct Json<'a> {
 }
 
 #[derive(Serialize)]
-struct Test {
+struct Test<'a> {
     rows_used: usize,
     #[serde(flatten)]
-    quality: Quality,
+    quality: &'a Scores,
 }
 
 pub fn json(fitted: &Fitted, seconds: Seconds) -> anyhow::Result<String> {
@@ -149,8 +164,8 @@ pub fn json(fitted: &Fitted, seconds: Seconds) -> anyhow::Result<String> {
         reference_levels: Keyed(&factors, references),
         rows_used: training.data.target.len(),
         passes: model.passes,
-        quality: training.quality,
-        test: test.as_ref().map(|t| Test { rows_used: t.data.target.len(), quality: t.quality }),
+        quality: &training.scores,
+        test: test.as_ref().map(|t| Test { rows_used: t.data.target.len(), quality: &t.scores }),
         cross_validation: &model.trials,
         held_out_loss: Trial::best(&model.trials).map(|best| best.loss),
         notes: notes(fitted),

@@ -1,7 +1,8 @@
 //! Models of files: fitted to what `gd-io` read, and predicting under the file's own labels.
 
+use super::scores::likeliest;
 use crate::{Error, Fit, Model};
-use gd_io::{Dataset, Rows, Schema, View};
+use gd_io::{Dataset, Options, Rows, Schema, View};
 use gd_problems::Matrix;
 use ndarray::{Array1, Array2, ArrayView1};
 use std::borrow::Cow;
@@ -15,6 +16,28 @@ pub fn matrix(rows: &Rows) -> Matrix<'_> {
         View::F32(x) => Matrix::F32(x),
         View::Sparse(x) => Matrix::Sparse(x),
     }
+}
+
+/// Reads a file as rows to fit and, drawn by `seed`, a `share` of them to test on. Nothing is
+/// learnt from those: see [`gd_io::read_split`].
+///
+/// # Errors
+/// Those of [`gd_io::read_split`], and if `share` is not between 0 and 1.
+pub fn read_with_holdout(
+    path: impl AsRef<Path>,
+    options: &Options,
+    share: f64,
+    seed: u64,
+) -> Result<(Dataset, Dataset), Error> {
+    gd_core::Error::unless(
+        share > 0.0 && share < 1.0,
+        "the share to hold out",
+        "between 0 and 1",
+        share,
+    )?;
+    // With one row there is no split, which the reader reports.
+    let held_out = |rows| gd_data::train_test(rows, share, seed).map_or(vec![], |split| split.test);
+    Ok(gd_io::read_split(path, options, held_out)?)
 }
 
 impl<'a> Fit<'a> {
@@ -77,7 +100,7 @@ impl Model {
             true => (self.predict(x)?, Array2::zeros((x.rows(), 0))),
             false => (Array1::zeros(0), self.probabilities(x)?),
         };
-        Ok(Predictions { rows, labels, values, probabilities })
+        Ok(Predictions { rows, labels, values, probabilities, threshold: None })
     }
 
     pub(super) fn check_schema(&self) -> Result<(), Error> {
@@ -105,6 +128,7 @@ pub struct Predictions {
     pub labels: Vec<String>,
     values: Array1<f64>,
     probabilities: Array2<f64>,
+    threshold: Option<f64>,
 }
 
 /// What a model predicts for one row. It prints as its value or label.
@@ -114,7 +138,7 @@ pub enum Prediction<'a> {
     Value(f64),
     /// Of a classifier.
     Class {
-        /// The most likely class.
+        /// The most likely class, unless a [`threshold`](Predictions::threshold) decides.
         label: &'a str,
         /// The probability of each of the [`labels`](Predictions::labels).
         probabilities: ArrayView1<'a, f64>,
@@ -124,6 +148,27 @@ pub enum Prediction<'a> {
 }
 
 impl Predictions {
+    /// Predicts the positive class where its probability is above this, in place of a half.
+    ///
+    /// # Errors
+    /// If it is not from 0 to 1, or the model has not two classes.
+    pub fn threshold(self, threshold: f64) -> Result<Self, Error> {
+        gd_core::Error::unless(
+            (0.0..=1.0).contains(&threshold),
+            "the threshold",
+            "from 0 to 1",
+            threshold,
+        )?;
+        if self.labels.len() != 2 {
+            return Err(gd_core::Error::Combination(
+                "a threshold",
+                "a model that has not two classes",
+            )
+            .into());
+        }
+        Ok(Self { threshold: Some(threshold), ..self })
+    }
+
     /// One for each data row of the file, in its order.
     pub fn iter(&self) -> impl Iterator<Item = Prediction<'_>> {
         self.rows.aligned().map(|row| match row {
@@ -131,10 +176,9 @@ impl Predictions {
             Some(row) if self.labels.is_empty() => Prediction::Value(self.values[row]),
             Some(row) => {
                 let probabilities = self.probabilities.row(row);
-                let likelier = |best, class| {
-                    if probabilities[class] > probabilities[best] { class } else { best }
-                };
-                let label = &self.labels[(1..self.labels.len()).fold(0, likelier)];
+                let fires =
+                    self.threshold.map(|threshold| usize::from(probabilities[1] > threshold));
+                let label = &self.labels[fires.unwrap_or_else(|| likeliest(probabilities))];
                 Prediction::Class { label, probabilities }
             }
         })

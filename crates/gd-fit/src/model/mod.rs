@@ -3,10 +3,14 @@
 mod dataset;
 mod file;
 mod predict;
+mod ranking;
+mod scores;
 mod table;
 
-pub use dataset::{Prediction, Predictions, matrix};
+pub use dataset::{Prediction, Predictions, matrix, read_with_holdout};
 pub use predict::Quality;
+pub use ranking::Ranking;
+pub use scores::{Examples, Scores, TwoClasses};
 
 use gd_core::FormatVersion;
 use gd_problems::Loss;

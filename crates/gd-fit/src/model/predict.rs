@@ -85,7 +85,7 @@ impl Model {
         self.measure(x.into(), &y.into(), Some(&weights.into()))
     }
 
-    fn measure(
+    pub(super) fn measure(
         &self,
         x: Matrix<'_>,
         y: &[f64],
@@ -157,7 +157,7 @@ impl Model {
         rows.clone().step_by(size).map(move |first| first..rows.end.min(first + size))
     }
 
-    fn weights_for(&self, x: Matrix<'_>) -> Result<Array2<f64>, Error> {
+    pub(super) fn weights_for(&self, x: Matrix<'_>) -> Result<Array2<f64>, Error> {
         x.check_layout()?;
         let mut weights = self.weights()?;
         // A schema that imputes marks unknown levels in further columns, which get the mean effect.

@@ -101,7 +101,7 @@ impl Model {
 }
 
 /// The first cell of each line to the left, and the others to the right.
-fn aligned(lines: &[Vec<String>]) -> String {
+pub(super) fn aligned(lines: &[Vec<String>]) -> String {
     let width = |place: usize| {
         let cells = lines.iter().filter_map(|line| line.get(place));
         cells.map(|cell| cell.chars().count()).max().unwrap_or(0).min(WIDEST)

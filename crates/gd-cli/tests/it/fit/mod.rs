@@ -5,6 +5,7 @@ mod files;
 mod models;
 mod options;
 mod predictions;
+mod scores;
 #[cfg(target_os = "linux")]
 mod shell;
 

@@ -120,7 +120,8 @@ fn bad_settings_are_refused() {
 #[test]
 fn each_kind_of_model_is_drawn_with_its_names_as_text() {
     let classes = VOTES.replace("yes", "<yes>");
-    for (data, words) in [(PLANE, "perfect fit"), (&classes, "&lt;yes&gt;"), (THREE, "true class")]
+    for (data, words) in
+        [(PLANE, "perfect fit"), (&classes, "&lt;yes&gt;"), (THREE, "observed share")]
     {
         let folder = Folder::with(&[("data.csv", data)]);
         folder.text("fit data.csv --target y --plot fit.svg");
