@@ -1,4 +1,4 @@
-//! Reading each file format for a fit, small and large.
+//! Reading each file format for a fit, and scoring and predicting files, small and large.
 
 use std::io::Write;
 
@@ -6,6 +6,7 @@ mod brief;
 
 use criterion::{BenchmarkId, Throughput, criterion_main};
 use flate2::{Compression, write::GzEncoder};
+use gd_fit::Fit;
 use gd_io::Options;
 use gd_io::ndarray::{Array2, ArrayView1};
 use ndarray_npy::WriteNpyExt;
@@ -78,4 +79,32 @@ fn read() {
     group.finish();
 }
 
-criterion_main!(read);
+/// Holding rows out, scoring a classifier, and predicting its file.
+fn score() {
+    let mut c = brief::criterion();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    let mut group = c.benchmark_group("score");
+    group.sample_size(10);
+    for rows in [100, 200_000] {
+        let matrix = Array2::from_shape_simple_fn((rows, COLUMNS), || rng.random_range(-1.0..1.0));
+        let cell =
+            |column, x: f64| if column == 0 { (x > 0.0).to_string() } else { format!("{x:.6}") };
+        std::fs::write(&file, text(&matrix, ",", cell)).unwrap();
+        let options = Options::target("1");
+        let data = gd_io::read(&file, &options).unwrap();
+        let model = Fit::suited_to(&data).l2(0.01).run_dataset(&data).unwrap();
+        group.bench_function(BenchmarkId::new("holdout", rows), |b| {
+            b.iter(|| gd_fit::read_with_holdout(&file, &options, 0.2, 0).unwrap());
+        });
+        group.bench_function(BenchmarkId::new("scores", rows), |b| {
+            b.iter(|| model.scores(&data, &data).unwrap());
+        });
+        group.bench_function(BenchmarkId::new("predict_file", rows), |b| {
+            b.iter(|| model.predict_file(&file).unwrap());
+        });
+    }
+    group.finish();
+}
+
+criterion_main!(read, score);

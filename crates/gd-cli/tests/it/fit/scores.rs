@@ -52,7 +52,7 @@ fn held_out_rows_are_seeded_and_do_not_touch_the_model() {
     let row = |i: usize| {
         format!(
             "{},{}",
-            if i % 9 == 0 { String::new() } else { (i % 7).to_string() },
+            if i.is_multiple_of(9) { String::new() } else { (i % 7).to_string() },
             i % 7 + i % 4
         )
     };
