@@ -41,7 +41,7 @@ pub fn sgd_path(files: &Files, mu: f64) -> Result<()> {
     .row([
         plane(&problem)
             .title("Close-up of a stretch")
-            .x_range(-4.0..-3.6)
+            .x_range(-4.15..-3.45)
             .y_range(-0.3..0.05)
             .with(path()),
         weights().title("Close-up of the last steps").x_range(3950.0..4000.0).y_range(0.4..0.95),
@@ -90,7 +90,7 @@ pub fn batch_variants(files: &Files) -> Result<()> {
     for (((name, size), (_, trace)), color) in variants.into_iter().zip(&traces).zip(Color::CYCLE) {
         let plot = plane(&problem)
             .x_range(-4.6..2.6)
-            .y_range(-4.6..3.6)
+            .y_range(-4.6..3.6).filling()
             .title(format!("{name}: {size} of 200 rows"));
         paths.push(plot.with(Mark::path(trace).color(color).weight(0.6)));
         let points = trace.steps().iter().zip(trace.losses());

@@ -85,7 +85,7 @@ pub fn draw_tiles<B: DrawingBackend>(pen: &Pen<B>, rows: &[Vec<Color>], frame: R
 /// A bar of colours beside the frame, each with the label of its upper end.
 pub fn draw_key<B: DrawingBackend>(pen: &Pen<B>, key: &[(Color, String)], frame: Rect) {
     let height = frame.height() / key.len() as f64;
-    let (left, every) = (frame.right + 10.0, (24.0 / height).ceil() as usize);
+    let (left, every) = (frame.right + 10.0, (28.0 / height).ceil() as usize);
     for (band, (color, label)) in key.iter().enumerate() {
         let bottom = frame.bottom - band as f64 * height;
         pen.fill(Rect { left, top: frame.top, right: left + 12.0, bottom }.corners(), *color);

@@ -1,5 +1,7 @@
 //! A function of two variables as a surface in three dimensions.
 
+use std::ops::RangeInclusive;
+
 use plotters::{
     coord::CoordTranslate,
     prelude::{ChartBuilder, DrawingBackend},
@@ -19,6 +21,8 @@ const YAW: f64 = 0.36;
 const PITCH: f64 = 0.68;
 /// The height of the box, as a share of its depth.
 const HEIGHT: f64 = 0.6;
+/// The breadths of a box that looks well, as shares of its depth.
+const ASPECTS: RangeInclusive<f64> = 0.8..=1.5;
 
 /// Draws the box and the surface, and returns where points of the plane land on the surface.
 pub fn draw<'p, B: DrawingBackend>(
@@ -34,13 +38,14 @@ pub fn draw<'p, B: DrawingBackend>(
     let heights: Vec<Vec<f64>> = (0..=CELLS).map(row).collect();
     let mut z = Axis::new(Scale::Linear, number::extent(heights.concat()), 0.0);
 
-    // The largest box that fits, up to half as broad again as it is deep.
+    // The largest box that fits.
     let room = cell.inset(56.0, 0.0, 40.0, 36.0);
     let ((sin, cos), (rise, upright)) = (YAW.sin_cos(), PITCH.sin_cos());
     let tall = |aspect: f64| (aspect * sin + cos) * rise + HEIGHT * upright;
     let wide = |aspect: f64| aspect * cos + sin;
-    let aspect = if equal_scales { x.span() / y.span() } else { room.width() / room.height() };
-    let aspect = aspect.clamp(0.8, 1.5);
+    let to_scale = Some(x.span() / y.span()).filter(|ratio| equal_scales && ASPECTS.contains(ratio));
+    let aspect = to_scale.unwrap_or(room.width() / room.height());
+    let aspect = aspect.clamp(*ASPECTS.start(), *ASPECTS.end());
     let side = (room.height() / tall(aspect)).min(room.width() / wide(aspect));
     let (breadth, height) = (aspect * side, HEIGHT * side);
     x.place_ticks(breadth / 60.0, false);
