@@ -97,7 +97,7 @@ for (const [way, start] of Object.entries(WAYS)) {
     test("the fits to data, on all rows and one row at a time", async (t) => {
       const page = await open(t, "problem=ten-points");
       await shows(page, "#verdict", "0.9176974", "0.4836865");
-      assert.ok(await page.isVisible("#fit svg"));
+      assert.ok(await page.isVisible("#curves svg"));
       await page.locator("#batch-slider").fill("1");
       await enter(page, "steps", "4000");
       await shows(page, "#verdict", "0.8107879", "0.4845486");

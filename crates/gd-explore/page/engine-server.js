@@ -5,7 +5,7 @@ window.engine = {
   opening: "OPENING",
   hasGallery: false,
   connect: () => async (request) => {
-    const response = await fetch(`answer?${request}`).catch(() => {
+    const response = await fetch(`answer?${request}`, { cache: "no-store" }).catch(() => {
       throw new Error("descend explore has stopped; start it again");
     });
     if (!response.ok) throw new Error(`the request was refused: ${response.statusText}`);

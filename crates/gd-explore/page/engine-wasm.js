@@ -11,13 +11,16 @@
     let module;
     /** @type {WebAssembly.Instance | undefined} */
     let instance;
+    // plotters links to the browser's means of measuring text, which the figures never call.
+    const absent = new Proxy({}, { get: (_, name) => () => { throw new Error(`${String(name)} is absent`); } });
+    const imports = new Proxy({}, { get: () => absent });
     self.onmessage = async (/** @type {MessageEvent<ArrayBuffer | string>} */ { data, ports }) => {
       if (typeof data !== "string") {
         module = WebAssembly.compile(data);
         return;
       }
       try {
-        instance ??= await WebAssembly.instantiate(await module);
+        instance ??= await WebAssembly.instantiate(await module, imports);
         const { memory, buffer, answer } =
           /** @type {{memory: WebAssembly.Memory, buffer(length: number): number, answer(): number}} */ (instance.exports);
         const view = (/** @type {number} */ length) => {

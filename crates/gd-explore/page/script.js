@@ -195,11 +195,12 @@ function showRefusal(/** @type {Refusal | undefined} */ refusal) {
   write(element("error"), refusal.error);
 }
 
-function showScene(/** @type {Scene} */ { backdrop, paths, loss, fit, frame, update, runs, verdict, command }) {
+function showScene(/** @type {Scene} */ { backdrop, paths, loss, data, fit, frame, update, runs, verdict, command }) {
   if (backdrop) element("backdrop").innerHTML = backdrop;
   element("overlay").innerHTML = paths;
   element("loss").innerHTML = loss;
-  element("fit").innerHTML = fit ?? "";
+  if (data) element("data").innerHTML = data;
+  element("curves").innerHTML = fit ?? "";
   element("fit-card").hidden = !fit;
   element("paths").classList.toggle("draggable", Boolean(frame));
   element("drag-hint").hidden = !frame;

@@ -44,6 +44,7 @@ interface Scene {
   paths: string;
   frame: Frame | null;
   loss: string;
+  data: string | null;
   fit: string | null;
   command: string;
   diagnosisKey: string;

@@ -98,7 +98,9 @@ impl Choices {
         for (name, is_given) in
             [("decay", self.decay.is_some()), ("batch", !self.batches.is_empty())]
         {
-            let message = format!("--{name} does not apply to a method that searches for its step");
+            let message = format!(
+                "--{name} does not apply to a method that searches for its step; choose a rule"
+            );
             Error::unless(!is_given || !plans.iter().all(Plan::searches), name, message)?;
         }
         Ok(())

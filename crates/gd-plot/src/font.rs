@@ -47,6 +47,11 @@ impl Font {
         self.layout(text).last().map_or(0.0, |(_, end)| end.into())
     }
 
+    /// The font made somewhat smaller, if `text` would not fit in `room`.
+    pub fn fitting(self, text: &str, room: f64) -> Self {
+        Self { size: self.size * (room / self.width(text).max(1.0)).clamp(0.7, 1.0), ..self }
+    }
+
     /// As much of `text` as fits in `room`, on one line and without the characters that XML forbids.
     pub fn shorten(self, text: &str, room: f64) -> String {
         let text =

@@ -90,7 +90,8 @@ pub fn batch_variants(files: &Files) -> Result<()> {
     for (((name, size), (_, trace)), color) in variants.into_iter().zip(&traces).zip(Color::CYCLE) {
         let plot = plane(&problem)
             .x_range(-4.6..2.6)
-            .y_range(-4.6..3.6).filling()
+            .y_range(-4.6..3.6)
+            .filling()
             .title(format!("{name}: {size} of 200 rows"));
         paths.push(plot.with(Mark::path(trace).color(color).weight(0.6)));
         let points = trace.steps().iter().zip(trace.losses());

@@ -1,7 +1,7 @@
 //! All that follows the hand: the runs, their pictures and the current update.
 
 use gd_core::{Method, Outcome, Rounded};
-use gd_plot::{Color, Comparison, Figure, Mark, View};
+use gd_plot::{Color, Comparison, Figure, Format, Mark, View};
 use serde_json::{Value, json};
 
 use super::{
@@ -20,22 +20,17 @@ pub fn of(settings: &Settings, query: &Query) -> Result<Value, Error> {
 
     let comparison = settings.comparison(std::iter::repeat(""), &outcomes)?;
     let at_step = |figure| settings.step.into_iter().fold(figure, Figure::at_step);
-    let whole = |view, place| {
-        let figure = at_step(sized(Figure::new([comparison.plot(view)?]), query, place)?);
-        Ok::<_, Error>(String::from_utf8_lossy(&figure.render(gd_plot::Format::Svg)?).into_owned())
-    };
-    let paths = comparison.plot(settings.view)?.filling().with_all(arrows);
-    let overlay = at_step(sized(Figure::new([paths]), query, "paths")?).overlay()?;
-    let ground = key(&(
-        &problem.text,
-        settings.view,
-        &settings.ranges,
-        query.text("paths"),
-        query.text("lettering"),
-    ));
-    let visible = overlay.frames[0].values;
-    let backdrop =
-        (query.text("ground") != Some(&ground)).then(|| backdrop(settings, query, visible));
+    let page = |plot, place| sized(Figure::new([plot]), query, place).map(at_step);
+    let overlay =
+        page(comparison.plot(settings.view)?.filling().with_all(arrows), "paths")?.overlay()?;
+    let loss = page(comparison.plot(View::Loss)?, "loss")?.render(Format::Svg)?;
+    let fit = problem.data_set.map(|_| page(comparison.plot(View::Fit)?, "fit")).transpose()?;
+    // The page names the backdrops that it has, and they are not drawn again.
+    let sizes = ["paths", "fit", "lettering"].map(|name| query.text(name));
+    let ground = key(&(&problem.text, settings.view, &settings.ranges, sizes));
+    let is_new = query.text("ground") != Some(&ground);
+    let backdrop = is_new.then(|| backdrop(settings, query, overlay.frames[0].values));
+    let data = fit.as_ref().filter(|_| is_new).map(Figure::backdrop);
 
     let runs = plans.iter().zip(&outcomes).zip(names(&plans)).zip(Color::CYCLE);
     let runs = runs.map(|(((plan, end), name), color)| {
@@ -68,8 +63,9 @@ pub fn of(settings: &Settings, query: &Query) -> Result<Value, Error> {
         "backdrop": backdrop.transpose()?,
         "paths": overlay.svg,
         "frame": (settings.view != View::Surface).then(|| frame(overlay.frames[0])),
-        "loss": whole(View::Loss, "loss")?,
-        "fit": problem.data_set.map(|_| whole(View::Fit, "fit")).transpose()?,
+        "loss": String::from_utf8_lossy(&loss),
+        "data": data.transpose()?,
+        "fit": fit.as_ref().map(Figure::overlay).transpose()?.map(|curves| curves.svg),
         "command": settings.command(&settings.views(), "descent.png"),
         "diagnosisKey": key(&(&problem.text, &plans, settings.selected, settings.stop)),
         "mapKey": key(&(map::inputs(settings), query.text("map"), query.text("lettering"))),

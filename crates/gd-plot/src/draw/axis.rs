@@ -1,9 +1,5 @@
 //! An axis: its range and its ticks. plotters' own hang on extreme ranges and leave narrow log ranges bare.
 
-use std::ops::Range;
-
-use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
-
 use crate::{Scale, font::Font, number};
 
 /// `low` and `high` are on the axis' own scale: exponents, if that is logarithmic.
@@ -108,29 +104,4 @@ fn round_step(least: f64) -> f64 {
 fn multiples(step: f64, low: f64, high: f64) -> impl Iterator<Item = f64> {
     let (first, last) = ((low / step - 1e-9).ceil(), (high / step + 1e-9).floor());
     (first as i64..=last as i64).take(20).map(move |i| i as f64 * step)
-}
-
-impl Ranged for Axis {
-    type FormatOption = NoDefaultFormatting;
-    type ValueType = f64;
-
-    fn map(&self, value: &f64, (start, end): (i32, i32)) -> i32 {
-        start + (self.share(*value).clamp(0.0, 1.0) * f64::from(end - start)).round() as i32
-    }
-
-    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
-        let wanted = if hint.weight().allow_light_points() { 0 } else { self.ticks.len() };
-        self.ticks[..wanted].iter().map(|tick| tick.0).collect()
-    }
-
-    fn range(&self) -> Range<f64> {
-        self.value(0.0)..self.value(1.0)
-    }
-}
-
-impl ValueFormatter<f64> for Axis {
-    fn format_ext(&self, value: &f64) -> String {
-        let tick = self.ticks.iter().find(|tick| tick.0 == *value);
-        tick.map(|tick| tick.1.clone()).unwrap_or_default()
-    }
 }

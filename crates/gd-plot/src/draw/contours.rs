@@ -3,10 +3,16 @@
 use contour::ContourBuilder;
 use plotters::{prelude::DrawingBackend, style::text_anchor::HPos};
 
-use super::{axis::Axis, geometry::Rect, pen::Pen};
+use super::{
+    axis::Axis,
+    geometry::{Rect, straightened},
+    pen::Pen,
+};
 use crate::{Color, Point, font::Font, number, plot::Field};
 
 const BANDS: usize = 14;
+/// The spacing of the grid of heights, at which the smallest ring still looks round.
+const CELL: f64 = 5.5;
 /// The room that the key needs to the right of the frame.
 pub const KEY_WIDTH: f64 = 84.0;
 
@@ -18,7 +24,7 @@ pub fn draw<B: DrawingBackend>(
     frame: Rect,
 ) -> Vec<(Color, String)> {
     // The grid overhangs the frame by two cells, because `contour` closes its rings along the border.
-    let cells = [frame.width(), frame.height()].map(|side| (side / 4.0).clamp(8.0, 240.0).floor());
+    let cells = [frame.width(), frame.height()].map(|side| (side / CELL).clamp(8.0, 240.0).floor());
     let [columns, rows] = cells.map(|cells| cells as usize + 5);
     let share = |at: f64, axis: usize| (at - 2.0) / cells[axis];
     let xs: Vec<_> = (0..columns).map(|i| x.value(share(i as f64, 0))).collect();
@@ -32,7 +38,7 @@ pub fn draw<B: DrawingBackend>(
         let lines = builder.lines(heights, &[level]).into_iter().flatten();
         let place = move |x: f64, y: f64| frame.at([share(x - 0.5, 0), share(y - 0.5, 1)]);
         let rings = lines.flat_map(|line| line.into_inner().0);
-        rings.map(move |ring| ring.coords().map(|c| place(c.x, c.y)).collect::<Vec<_>>())
+        rings.map(move |ring| straightened(&Vec::from_iter(ring.coords().map(|c| place(c.x, c.y)))))
     };
     // Where `f` has no value, the ground counts as higher than any level and is left white.
     let undefined: Vec<_> = heights.iter().map(|h| f64::from(h.is_nan())).collect();

@@ -102,6 +102,31 @@ pub fn distance(a: Point, b: Point) -> f64 {
     if dx > dy || dx.is_nan() { dx } else { dy }
 }
 
+/// A smooth line without the points that hardly bend it, which are most of those on a gentle curve.
+pub fn straightened(line: &[Point]) -> Vec<Point> {
+    /// How far the line may be moved, which is less than the grain of the page.
+    const TOLERANCE: f64 = 0.1;
+    /// Bounds the work for each point.
+    const MOST_SKIPPED: usize = 24;
+    let (mut kept, mut from) = (Vec::from_iter(line.first().copied()), 0);
+    for next in 2..line.len() {
+        let (a, b) = (line[from], line[next]);
+        let (dx, dy) = (b[0] - a[0], b[1] - a[1]);
+        let square = dx * dx + dy * dy;
+        let is_beside = |p: &Point| {
+            let (x, y) = (p[0] - a[0], p[1] - a[1]);
+            (x * dy - y * dx).powi(2) < TOLERANCE.powi(2) * square
+                && (0.0..=square).contains(&(x * dx + y * dy))
+        };
+        if next - from > MOST_SKIPPED || !line[from + 1..next].iter().all(is_beside) {
+            from = next - 1;
+            kept.push(line[from]);
+        }
+    }
+    kept.extend(line.iter().skip(1).last());
+    kept
+}
+
 /// The indices of some thousands of points at most, whose line looks like that of all of them.
 pub fn thin(points: &[Point], frame: Rect) -> Vec<usize> {
     let mut apart: Vec<usize> = Vec::new();

@@ -5,7 +5,7 @@ use std::{f64::consts::TAU, ops::Range};
 use plotters::{prelude::DrawingBackend, style::text_anchor::HPos};
 
 use super::{
-    geometry::{Rect, distance, is_finite, thin},
+    geometry::{Rect, distance, is_finite, straightened, thin},
     legend::{HEAD, Sign},
     panel::View,
     pen::Pen,
@@ -100,8 +100,11 @@ impl<'p> Placed<'p> {
         self.stroke(pen, view.frame, &line);
         if let Kind::Path = self.mark.kind {
             if self.points.len() <= 250 {
-                for &at in line.iter().filter(|&&at| view.frame.contains(at)) {
-                    pen.dot(at, self.mark.ink(), 4.0 * (self.width / PATH).sqrt());
+                let (mut dots, radius) = (line, 4.0 * (self.width / PATH).sqrt());
+                // Dots that all but coincide would add nothing to the line.
+                dots.dedup_by(|next, kept| distance(*next, *kept) < radius / 2.0);
+                for at in dots.into_iter().filter(|&at| view.frame.contains(at)) {
+                    pen.dot(at, self.mark.ink(), radius);
                 }
             }
             return;
@@ -180,7 +183,7 @@ impl<'p> Placed<'p> {
 
     fn stroke<B: DrawingBackend>(&self, pen: &Pen<B>, frame: Rect, line: &[Point]) {
         for piece in frame.clip(line) {
-            pen.line(&piece, self.mark.ink(), self.width, self.mark.dashed);
+            pen.line(&straightened(&piece), self.mark.ink(), self.width, self.mark.dashed);
         }
     }
 

@@ -1,9 +1,6 @@
 //! One plot in its cell of the page.
 
-use plotters::{
-    prelude::{ChartBuilder, DrawingBackend},
-    style::text_anchor::HPos,
-};
+use plotters::{prelude::DrawingBackend, style::text_anchor::HPos};
 
 use super::{
     axis::Axis,
@@ -12,7 +9,7 @@ use super::{
     legend::Legend,
     marks::{self, Placed},
     overlap,
-    pen::{IN_MEMORY, Pen, fine, lettering, stroke},
+    pen::Pen,
     surface,
 };
 use crate::{Color, Frame, Plot, Point, Scale, font::Font, mark::Kind, plot::Ground};
@@ -216,6 +213,7 @@ fn fit_frame(plot: &Plot, axes: &mut [Axis; 2], equal: bool, cell: &mut Rect, ri
     frame
 }
 
+/// plotters' own axes measure their text, which in a web page needs a document that a worker lacks.
 fn draw_axes<B: DrawingBackend>(
     pen: &Pen<B>,
     plot: &Plot,
@@ -223,24 +221,31 @@ fn draw_axes<B: DrawingBackend>(
     cell: Rect,
     frame: Rect,
 ) {
-    let area = pen.area(Rect { right: frame.right, ..cell });
-    let mut chart = ChartBuilder::on(&area)
-        .x_label_area_size(fine(cell.bottom - frame.bottom))
-        .y_label_area_size(fine(frame.left - cell.left))
-        .build_cartesian_2d(x.clone(), y.clone())
-        .expect(IN_MEMORY);
-    let mut mesh = chart.configure_mesh();
-    if !matches!(plot.ground, Ground::Grid) {
-        mesh.disable_mesh();
+    const TICK: f64 = 5.0;
+    let Rect { left, top, right, bottom } = frame;
+    let line = |ends: &[Point], color| pen.line(ends, color, 1.2, false);
+    let label =
+        |text, at, align| pen.text(text, at, align, Font::SMALL, Color::LABEL, cell.width());
+    let has_grid = matches!(plot.ground, Ground::Grid);
+    for (value, text) in &x.ticks {
+        let [at, _] = frame.at([x.share(*value), 0.0]);
+        if has_grid {
+            line(&[[at, top], [at, bottom]], Color::GRID);
+        }
+        line(&[[at, bottom], [at, bottom + TICK]], Color::GREY);
+        label(text, [at, bottom + TICK + 12.0], HPos::Center);
     }
-    mesh.bold_line_style(stroke(Color::GRID, 1.2))
-        .axis_style(stroke(Color::GREY, 1.2))
-        .set_all_tick_mark_size(fine(5.0))
-        .label_style(lettering(Font::SMALL, Color::LABEL))
-        .y_label_offset(fine(1.5))
-        .axis_desc_style(lettering(Font::LABEL, Color::INK))
-        .x_desc(Font::LABEL.shorten(&plot.x.label, frame.width()))
-        .y_desc(Font::LABEL.shorten(&plot.y.label, frame.height()))
-        .draw()
-        .expect(IN_MEMORY);
+    for (value, text) in &y.ticks {
+        let [_, at] = frame.at([0.0, y.share(*value)]);
+        if has_grid {
+            line(&[[left, at], [right, at]], Color::GRID);
+        }
+        line(&[[left - TICK, at], [left, at]], Color::GREY);
+        label(text, [left - 2.0 * TICK, at], HPos::Right);
+    }
+    line(&[[left, top], [left, bottom], [right, bottom]], Color::GREY);
+    let [middle, halfway] = frame.at([0.5, 0.5]);
+    let below = [middle, cell.bottom - 15.0];
+    pen.text(&plot.x.label, below, HPos::Center, Font::LABEL, Color::INK, frame.width());
+    pen.upright_text(&plot.y.label, [cell.left + 11.0, halfway], frame.height());
 }

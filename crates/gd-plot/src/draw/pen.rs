@@ -4,8 +4,8 @@ use plotters::{
     coord::Shift,
     element::DashedPathElement,
     prelude::{
-        Circle, DrawingArea, DrawingBackend, FontFamily, FontStyle, IntoDrawingArea, IntoFont,
-        PathElement, Polygon, ShapeStyle, TextStyle,
+        Circle, DrawingArea, DrawingBackend, FontFamily, FontStyle, FontTransform, IntoDrawingArea,
+        IntoFont, PathElement, Polygon, ShapeStyle, TextStyle,
     },
     style::text_anchor::{HPos, Pos, VPos},
 };
@@ -28,11 +28,11 @@ fn coord([x, y]: Point) -> (i32, i32) {
     (fine(x), fine(y))
 }
 
-pub fn stroke(color: Color, width: f64) -> ShapeStyle {
+fn stroke(color: Color, width: f64) -> ShapeStyle {
     ShapeStyle::from(color.rgb()).stroke_width(fine(width) as u32)
 }
 
-pub fn lettering(font: Font, color: Color) -> TextStyle<'static> {
+fn lettering(font: Font, color: Color) -> TextStyle<'static> {
     // Verdana has nearly the same widths, for viewers of an SVG who lack DejaVu.
     let family = FontFamily::Name("DejaVu Sans, Verdana, sans-serif");
     let weight = if font.bold { FontStyle::Bold } else { FontStyle::Normal };
@@ -101,12 +101,21 @@ impl<B: DrawingBackend> Pen<B> {
         color: Color,
         room: f64,
     ) {
-        let font =
-            Font { size: font.size * (room / font.width(text).max(1.0)).clamp(0.7, 1.0), ..font };
+        let font = font.fitting(text, room);
         let style = lettering(font, color).pos(Pos::new(align, VPos::Center));
+        self.write(&font.shorten(text, room), &style, [x, y + 0.09 * font.size]);
+    }
+
+    /// Writes the label of a vertical axis, centred on a point.
+    pub fn upright_text(&self, text: &str, at: Point, room: f64) {
+        let font = Font::LABEL.fitting(text, room);
+        let style = lettering(font, Color::INK).pos(Pos::new(HPos::Center, VPos::Center));
+        self.write(&font.shorten(text, room), &style.transform(FontTransform::Rotate270), at);
+    }
+
+    fn write(&self, text: &str, style: &TextStyle, at: Point) {
         if !text.is_empty() {
-            let at = coord([x, y + 0.09 * font.size]);
-            self.area.draw_text(&font.shorten(text, room), &style, at).expect(IN_MEMORY);
+            self.area.draw_text(text, style, coord(at)).expect(IN_MEMORY);
         }
     }
 }

@@ -43,7 +43,8 @@ pub fn draw<'p, B: DrawingBackend>(
     let ((sin, cos), (rise, upright)) = (YAW.sin_cos(), PITCH.sin_cos());
     let tall = |aspect: f64| (aspect * sin + cos) * rise + HEIGHT * upright;
     let wide = |aspect: f64| aspect * cos + sin;
-    let to_scale = Some(x.span() / y.span()).filter(|ratio| equal_scales && ASPECTS.contains(ratio));
+    let to_scale =
+        Some(x.span() / y.span()).filter(|ratio| equal_scales && ASPECTS.contains(ratio));
     let aspect = to_scale.unwrap_or(room.width() / room.height());
     let aspect = aspect.clamp(*ASPECTS.start(), *ASPECTS.end());
     let side = (room.height() / tall(aspect)).min(room.width() / wide(aspect));

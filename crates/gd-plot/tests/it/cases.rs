@@ -40,7 +40,7 @@ fn a_constant_loss_is_a_level_line_at_its_label() {
 #[test]
 fn a_loss_that_is_not_finite_leaves_a_gap_and_says_so() {
     for bad in [f64::INFINITY, f64::NAN] {
-        let svg = Svg::of(&loss_curve(&[1.0, 2.0, 3.0, bad, 3.0, 2.0, 1.0], Scale::Linear));
+        let svg = Svg::of(&loss_curve(&[1.0, 1.5, 3.0, bad, 3.0, 1.5, 1.0], Scale::Linear));
         assert_eq!(svg.lines(Color::BLUE).iter().filter(|line| line.len() == 3).count(), 2);
         assert!(svg.has_text("not finite"));
     }
