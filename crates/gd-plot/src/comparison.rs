@@ -118,7 +118,7 @@ pub struct Comparison<'a, F = f64> {
 const NEARBY_MINIMA: usize = 4;
 /// How many times the paths' extent is searched for them, finely and then coarsely.
 const REACHES: [f64; 2] = [5.0, 24.0];
-/// With no minimum near, this share of a path's extent is shown past its end.
+/// With no minimum near, this share of a path's extent is shown past its flattest point.
 const BEYOND: f64 = 0.5;
 
 impl<'a, F: Real> Comparison<'a, F> {
@@ -235,16 +235,22 @@ impl<'a, F: Real> Comparison<'a, F> {
     /// What the frames of all panels of paths must hold.
     fn held(&self, minima: &[Point]) -> Vec<Point> {
         let mut marks = self.paths();
-        let ends = Vec::from_iter(marks.iter().filter_map(|path| path.points.last().copied()));
+        let flattest = marks.iter().zip(&self.runs).filter_map(|(path, (_, trace))| {
+            let slopes = trace.gradient_norms().iter().zip(&path.points);
+            slopes.min_by(|a, b| a.0.total_cmp(b.0)).map(|(_, &point)| point)
+        });
+        let flattest: Vec<_> = flattest.collect();
         marks.push(Mark::minima(minima.to_vec()));
         let held = draw::held(&marks);
-        // Where a run has come to rest on no minimum, the ground beyond it shows why.
+        // Where a run slowed down at no minimum, the ground beyond shows why.
         let (low, high) = (held[0], held[2]);
-        let is_inside = |end: &Point| (0..2).all(|i| (low[i]..=high[i]).contains(&end[i]));
+        let is_inside = |point: &Point| (0..2).all(|i| (low[i]..=high[i]).contains(&point[i]));
         let is_explained = self.variables.len() == 1 || !minima.is_empty();
-        let beyond =
-            ends.into_iter().filter(|end| !is_explained && is_inside(end)).flat_map(|end| {
-                [low, high].map(|corner| [0, 1].map(|i| end[i] + BEYOND * (end[i] - corner[i])))
+        let beyond = flattest
+            .into_iter()
+            .filter(|point| !is_explained && is_inside(point))
+            .flat_map(|point| {
+                [low, high].map(|corner| [0, 1].map(|i| point[i] + BEYOND * (point[i] - corner[i])))
             });
         beyond.chain(held).collect()
     }

@@ -16,7 +16,7 @@ const LETTERS: usize = 26;
 const BINS: usize = 10;
 
 pub fn of(fitted: &Fitted) -> Result<Figure<'static>, gd_fit::Error> {
-    let Fitted { model, training, test } = fitted;
+    let Fitted { model, training, test, .. } = fitted;
     let course = || model.course.iter().map(|&point| point.into());
     let loss = Plot::new("passes over the data", "objective").title("Descent");
     let loss =

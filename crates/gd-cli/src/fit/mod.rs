@@ -3,6 +3,7 @@
 pub mod advice;
 pub mod columns;
 pub mod common;
+mod comparison;
 mod figure;
 mod report;
 
@@ -14,11 +15,15 @@ use anyhow::Context;
 use columns::Columns;
 use common::{spinner, start_threads};
 use gd_core::{AnyMethod, Plain, Rounded};
+use gd_explore::{Choices, Plan, Rate};
 use gd_fit::{Fit, Model, Scores, Status};
 use gd_io::{Dataset, Dialect, Header, TargetKind};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
+
+/// The points of a drawn loss curve in batches: enough to show their noise. Each costs a pass.
+const CURVE_POINTS: u64 = 400;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,6 +39,8 @@ Examples:
     descend fit a9a.train --model logistic --l2 1e-4 --test a9a.test
   Fit a NumPy matrix by stochastic descent:
     descend fit x.npy --target y.npy --method adam --batch 256 --epochs 10
+  Compare methods and batch sizes, and draw their loss curves:
+    descend fit wine.csv --target quality --method plain,adam --batch 1,32 --epochs 5 --plot losses.png
 
 The objective is the mean loss + l1·‖w‖₁ + (l2/2)·‖w‖², in the units of your columns.";
 
@@ -61,12 +68,15 @@ pub struct Arguments {
     /// Cross-validate a standardised L2 penalty, or the mix that --l1 and --l2 give
     #[arg(long, value_name = "FOLDS")]
     cv: Option<usize>,
-    /// How to descend [default: lbfgs; with --batch or --epochs, plain]
-    #[arg(long, value_parser = MethodParser, value_name = "NAME")]
-    method: Option<AnyMethod>,
-    /// The rows in each step of a rule [default: all]
-    #[arg(long, value_name = "ROWS")]
-    batch: Option<usize>,
+    /// How to descend; several to compare [default: lbfgs; with --rate, --batch or --epochs, plain]
+    #[arg(long, value_delimiter = ',', value_parser = MethodParser, value_name = "NAMES")]
+    method: Vec<AnyMethod>,
+    /// A rule's constant rate, where the curvature is about 1: 0.1, 0.1,1 or plain=0.5,adam=0.01 [default: a safe one]
+    #[arg(long, value_delimiter = ',', value_name = "RATES")]
+    rate: Vec<Rate>,
+    /// The rows in each step of a rule; several to compare [default: all]
+    #[arg(long, value_delimiter = ',', value_name = "ROWS")]
+    batch: Vec<usize>,
     /// The most passes that a rule makes [default: 10 to 1000]
     #[arg(long, value_name = "N")]
     epochs: Option<u64>,
@@ -91,7 +101,7 @@ pub struct Arguments {
     /// Draw the loss, the coefficients and checks of the predictions as .png, .svg or .gif
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
-    /// Print one JSON object
+    /// Print one JSON object, or an array for several runs
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -106,20 +116,24 @@ enum Kind {
 }
 
 /// The rows of a file, and how well the model predicts them.
-struct Scored {
-    data: Dataset,
+struct Scored<'a> {
+    data: &'a Dataset,
     scores: Scores,
 }
 
-/// All that there is to print and draw.
-struct Fitted {
+/// All that there is to print and draw of one run.
+struct Fitted<'a> {
+    plan: &'a Plan,
+    name: String,
     model: Model,
-    training: Scored,
-    test: Option<Scored>,
+    training: Scored<'a>,
+    test: Option<Scored<'a>>,
+    seconds: report::Seconds,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
     arguments.check_paths()?;
+    let plans = arguments.plans()?;
     start_threads(arguments.threads)?;
 
     let (progress, began) = (spinner("Reading"), Instant::now());
@@ -130,38 +144,45 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
     let show = |passes: f64, objective| {
         progress.set_message(format!("Pass {passes:.0}, objective {}", Rounded(objective, 7)));
     };
-    let mut fit = arguments.fit(&data);
-    if !progress.is_hidden() {
-        fit = fit.progress(&show);
+    let mut fits = Vec::new();
+    for (plan, name) in plans.iter().zip(gd_explore::names(&plans)) {
+        let began = Instant::now();
+        let epochs =
+            arguments.epochs.filter(|_| !plan.searches() || plans.iter().all(Plan::searches));
+        let mut fit = arguments.fit(&data, plan, epochs);
+        if !progress.is_hidden() {
+            fit = fit.progress(&show);
+        }
+        let model = fit.run_dataset(&data)?;
+        let score = |rows| model.scores(rows, &data).map(|scores| Scored { data: rows, scores });
+        let test = test.as_ref().map(score).transpose().context("in the rows to test on")?;
+        let training = score(&data)?;
+        let seconds = report::Seconds::new(read, began.elapsed());
+        fits.push(Fitted { plan, name, model, training, test, seconds });
     }
-    let model = fit.run_dataset(&data)?;
-    let score = |test| model.scores(&test, &data).map(|scores| Scored { data: test, scores });
-    let test = test.map(score).transpose().context("in the rows to test on")?;
-    let training = Scored { scores: model.scores(&data, &data)?, data };
-    let fitted = Fitted { model, training, test };
-    let seconds = report::Seconds::new(read, began.elapsed() - read);
 
     progress.set_message("Writing");
+    let (best, is_alone) = (comparison::best(&fits), fits.len() == 1);
     if let Some(path) = &arguments.save {
-        fitted.model.save(path)?;
+        best.model.save(path)?;
     }
     if let Some(path) = &arguments.plot {
-        figure::of(&fitted)?.save(path)?;
+        if is_alone { figure::of(best)? } else { comparison::figure(&fits) }.save(path)?;
     }
     drop(progress);
-    let status = fitted.model.status;
-    let mut text = match arguments.json {
-        true => report::json(&fitted, seconds)?,
-        false => report::text(arguments, &fitted),
+    let mut text = match (arguments.json, is_alone) {
+        (true, true) => output::json(&report::json(best))?,
+        (true, false) => output::json(&Vec::from_iter(fits.iter().map(report::json)))?,
+        (false, true) => report::text(arguments, best),
+        (false, false) => comparison::text(&fits) + &report::text(arguments, best),
     };
     if arguments.save.as_deref().is_some_and(is_standard_output) {
         output::aside(&std::mem::take(&mut text));
     }
-    Ok(Report {
-        text,
-        succeeded: status == Status::Converged
-            || (status == Status::StepLimit && arguments.epochs.is_some()),
-    })
+    let is_success = |status| {
+        status == Status::Converged || (status == Status::StepLimit && arguments.epochs.is_some())
+    };
+    Ok(Report { text, succeeded: fits.iter().all(|fitted| is_success(fitted.model.status)) })
 }
 
 impl Arguments {
@@ -197,14 +218,29 @@ impl Arguments {
         Ok((data, test))
     }
 
-    fn fit<'a>(&self, data: &Dataset) -> Fit<'a> {
-        let mut fit = Fit::suited_to(data).l1(self.l1).l2(self.l2).seed(self.seed);
-        let needs_rule = self.batch.is_some() || self.epochs.is_some();
-        if let Some(method) = self.method.or(needs_rule.then_some(AnyMethod::Plain(Plain))) {
-            fit = fit.method(method);
+    /// Every combination of the lists. Beside a rule, a method that searches ignores the rates.
+    fn plans(&self) -> anyhow::Result<Vec<Plan>> {
+        let (mut methods, rates, batches) =
+            (self.method.clone(), self.rate.clone(), self.batch.clone());
+        if methods.is_empty() && rates.is_empty() && self.epochs.is_some() {
+            methods.push(AnyMethod::Plain(Plain));
         }
-        fit = self.batch.into_iter().fold(fit, Fit::batch);
-        fit = self.epochs.into_iter().fold(fit, Fit::epochs);
+        let mut plans = Choices { methods, rates, batches, ..Choices::default() }.plans()?;
+        if !plans.iter().all(Plan::searches) {
+            plans.iter_mut().filter(|plan| plan.searches()).for_each(|plan| plan.rate = None);
+            plans.dedup();
+        }
+        Ok(plans)
+    }
+
+    fn fit<'a>(&self, data: &Dataset, plan: &Plan, epochs: Option<u64>) -> Fit<'a> {
+        let mut fit = Fit::suited_to(data).l1(self.l1).l2(self.l2).seed(self.seed);
+        fit = plan.rate.into_iter().fold(fit.method(plan.method), Fit::rate);
+        fit = plan.batch.into_iter().fold(fit, Fit::batch);
+        fit = epochs.into_iter().fold(fit, Fit::epochs);
+        if self.plot.is_some() && plan.batch.is_some() {
+            fit = fit.course_points(CURVE_POINTS);
+        }
         fit = self.cv.into_iter().fold(fit, Fit::cross_validate);
         if self.standardize {
             fit = fit.standardize();

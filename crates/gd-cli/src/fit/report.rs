@@ -5,9 +5,10 @@ use super::{Arguments, Fitted, Scored};
 use gd_core::Rounded;
 use gd_fit::{Scores, Status, Trial};
 use serde::{Serialize, Serializer};
+use std::borrow::Cow;
 use std::time::Duration;
 
-#[derive(Serialize)]
+#[derive(Clone, Copy, Serialize)]
 pub struct Seconds {
     read: f64,
     fit: f64,
@@ -20,7 +21,7 @@ impl Seconds {
 }
 
 pub fn text(arguments: &Arguments, fitted: &Fitted) -> String {
-    let Fitted { model, training, test } = fitted;
+    let Fitted { model, training, test, .. } = fitted;
     let labels = training.data.schema.labels().unwrap_or_default();
     let mut lines = vec![format!("{}, on {}.", title(fitted), rows(training))];
     if let [negative, positive] = labels {
@@ -62,7 +63,7 @@ fn rows(scored: &Scored) -> String {
     format!("{count} row{}", if count == 1 { "" } else { "s" })
 }
 
-fn notes(Fitted { model, training, test }: &Fitted) -> Vec<String> {
+fn notes(Fitted { model, training, test, .. }: &Fitted) -> Vec<String> {
     let mut notes = Purpose::Fit.notes(&training.data.rows);
     let test_notes = test.iter().flat_map(|test| Purpose::Test.notes(&test.data.rows));
     notes.extend(test_notes.map(|note| format!("In the test rows: {note}")));
@@ -83,7 +84,7 @@ fn notes(Fitted { model, training, test }: &Fitted) -> Vec<String> {
 }
 
 /// An object whose keys keep their order.
-struct Keyed<'a, T>(&'a [String], Vec<T>);
+struct Keyed<'a, T>(Cow<'a, [String]>, Vec<T>);
 
 impl<T: Serialize> Serialize for Keyed<'_, T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -101,8 +102,10 @@ enum ByClass<'a, T> {
 
 impl<'a, T> ByClass<'a, T> {
     fn new(labels: &'a [String], values: Vec<T>) -> Self {
-        <[T; 1]>::try_from(values)
-            .map_or_else(|values| Self::Each(Keyed(labels, values)), |[only]| Self::One(only))
+        <[T; 1]>::try_from(values).map_or_else(
+            |values| Self::Each(Keyed(labels.into(), values)),
+            |[only]| Self::One(only),
+        )
     }
 }
 
@@ -123,6 +126,9 @@ struct Json<'a> {
     coefficients: ByClass<'a, Keyed<'a, f64>>,
     reference_levels: Keyed<'a, &'a str>,
     rows_used: usize,
+    method: &'static str,
+    rate: Option<f64>,
+    batch: Option<usize>,
     passes: u64,
     quality: &'a Scores,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -142,14 +148,15 @@ struct Test<'a> {
     quality: &'a Scores,
 }
 
-pub fn json(fitted: &Fitted, seconds: Seconds) -> anyhow::Result<String> {
-    let Fitted { model, training, test } = fitted;
+pub fn json<'a>(fitted: &'a Fitted) -> impl Serialize + 'a {
+    let Fitted { model, training, test, .. } = fitted;
     let classes = training.data.schema.labels().unwrap_or_default();
-    let coefficients = model.coefficients.outer_iter().map(|row| Keyed(&model.names, row.to_vec()));
+    let coefficients =
+        model.coefficients.outer_iter().map(|row| Keyed(Cow::from(&model.names), row.to_vec()));
     let factors = training.data.schema.factors();
     let (factors, references): (Vec<_>, _) =
         factors.map(|f| (f.name.to_owned(), f.reference)).unzip();
-    crate::output::json(&Json {
+    Json {
         status: model.status,
         model: model.loss().name(),
         target: training.data.schema.target_name(),
@@ -161,14 +168,17 @@ pub fn json(fitted: &Fitted, seconds: Seconds) -> anyhow::Result<String> {
         standardized: model.standardized,
         intercept: ByClass::new(classes, model.intercepts.to_vec()),
         coefficients: ByClass::new(classes, coefficients.collect()),
-        reference_levels: Keyed(&factors, references),
+        reference_levels: Keyed(factors.into(), references),
         rows_used: training.data.target.len(),
+        method: fitted.plan.method.name(),
+        rate: fitted.plan.rate,
+        batch: fitted.plan.batch,
         passes: model.passes,
         quality: &training.scores,
         test: test.as_ref().map(|t| Test { rows_used: t.data.target.len(), quality: &t.scores }),
         cross_validation: &model.trials,
         held_out_loss: Trial::best(&model.trials).map(|best| best.loss),
         notes: notes(fitted),
-        seconds,
-    })
+        seconds: fitted.seconds,
+    }
 }

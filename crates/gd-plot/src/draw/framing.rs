@@ -49,11 +49,18 @@ pub fn axes(plot: &Plot) -> [Axis; 2] {
         (_, true) => 0.1,
         _ => 0.03,
     };
-    let x = axis(&plot.x, x, padding);
+    let (inner, x) = (axis(&plot.x, x, 0.0), axis(&plot.x, x, padding));
     // What is held in place of the marks is all that a fitted curve may claim.
     let curves = plot.marks.iter().filter(|mark| plot.held.is_empty() || mark.history.is_none());
-    let curves = curves.filter_map(|mark| curve_extent(mark, &x, &plot.y));
-    let y = number::extent(curves.chain(y).flat_map(<[f64; 2]>::from));
+    let with_curves = |across: &Axis| {
+        let heights = curves.clone().filter_map(|mark| curve_extent(mark, across, &plot.y));
+        number::extent(heights.chain(y).flat_map(<[f64; 2]>::from))
+    };
+    // Steep walls in the margins must not flatten the ground between them.
+    let y = with_curves(&x).map(|(low, high)| match with_curves(&inner) {
+        Some((a, b)) if a < b => (low.max(a - (b - a) / 2.0), high.min(b + (b - a) / 2.0)),
+        _ => (low, high),
+    });
     [x, axis(&plot.y, y, 0.06)]
 }
 

@@ -1,6 +1,7 @@
 //! `descend fit` and `descend predict`, on files that the tests write.
 
 mod columns;
+mod comparisons;
 mod files;
 mod models;
 mod options;
