@@ -353,8 +353,10 @@ impl<'a> Fit<'a> {
             return Ok((solver.solve(factors, self.precise, report)?, ended.course));
         }
         let point = task.evaluate_finite(ended.weights)?;
-        let separation =
-            task.may_separate().then(|| Separation::find(task, &point, None, factors)).flatten();
+        let separation = task
+            .may_separate()
+            .then(|| Separation::find(task, &point, (None, None), factors))
+            .flatten();
         let status = if separation.is_some() { Status::Separable } else { ended.status };
         let objective = task.objective(&point);
         Ok((

@@ -9,6 +9,9 @@ use std::sync::Arc;
 /// Rows that are enough to tell the size of the null fit's loss.
 const ROUGHLY: usize = 1000;
 
+/// The relative error of a mean loss.
+const ROUNDING: f64 = 64.0 * f64::EPSILON;
+
 /// mean loss + Σ l1ᵢ·|wᵢ| + Σ l2ᵢ·wᵢ²/2
 #[derive(Clone)]
 pub(crate) struct Task<'a> {
@@ -167,12 +170,12 @@ impl<'a> Task<'a> {
     pub fn floor(&self, point: &Point) -> f64 {
         let of = |weights| self.null.curvature * self.rows.columns.margin_rounding(weights).powi(2);
         // Weights that have run away must not excuse themselves.
-        of(&point.weights).min(f64::EPSILON * self.null.loss + of(&self.null.weights))
+        of(&point.weights).min(ROUNDING * self.null.loss + of(&self.null.weights))
     }
 
     /// The error with which the objective is computed.
     pub fn objective_rounding(&self, point: &Point) -> f64 {
         let margin = self.rows.columns.margin_rounding(&point.weights);
-        64.0 * f64::EPSILON * self.objective(point) + margin * self.residual(point)
+        ROUNDING * self.objective(point) + margin * self.residual(point)
     }
 }

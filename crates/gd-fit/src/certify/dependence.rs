@@ -1,12 +1,44 @@
-//! The coefficients that the data does not determine.
+//! Columns that depend on each other, so that the data does not determine their coefficients.
 
 use crate::precondition::Geometry;
 use crate::rows::{Hessian, Layout};
 use crate::task::{Point, Task};
-use crate::vectors::{largest, probe, scatter};
+use crate::vectors::{add_scaled, largest, probe, scatter};
 
 /// A smaller share of a flat direction is the noise of its computation.
 const INVOLVED: f64 = 1e-6;
+
+/// A geometry whose flat directions are those that change no prediction. A classifier's own is also flat
+/// where it is sure of the rows.
+pub(super) struct Dependence<'a> {
+    task: Task<'a>,
+    geometry: Geometry<'a>,
+}
+
+impl<'a> Dependence<'a> {
+    /// Among all columns. They depend on each other in the same way for every output.
+    pub fn of_columns(task: &Task<'a>, layout: &Layout) -> Self {
+        let task = task.on(task.rows.without_family());
+        let layout = Layout { coupled: true, ..layout.clone() };
+        Self::among(&task, layout, &vec![1.0; task.rows.width()])
+    }
+
+    /// Among the coordinates that are not 0 in `in_play`.
+    fn among(task: &Task<'a>, layout: Layout, in_play: &[f64]) -> Self {
+        let geometry =
+            Geometry::measure(task, Hessian::even(task.rows.clone(), &[]), layout, in_play);
+        Self { task: task.clone(), geometry }
+    }
+
+    /// Takes from `direction` the part that changes no prediction.
+    pub fn remove_from(&self, direction: &mut [f64]) {
+        let Self { task, geometry } = self;
+        for output in direction.chunks_mut(task.rows.width()).filter(|_| !geometry.is_plain()) {
+            let idle = geometry.flat_part(task, output.to_vec());
+            add_scaled(output, -1.0, &idle);
+        }
+    }
+}
 
 /// The columns that take part in a direction which changes no prediction. Under L1 only those count
 /// whose coefficients are not 0, or are about to leave it.
@@ -15,43 +47,44 @@ pub(crate) fn undetermined<'a>(
     point: &Point,
     geometry: &Geometry<'a>,
 ) -> Vec<usize> {
-    let (rows, penalty) = (&task.rows, &task.penalty);
-    let rounding = task.gradient_rounding(point);
+    let (rows, penalty, rounding) = (&task.rows, &task.penalty, task.gradient_rounding(point));
+    let is_free = |i: usize| penalty.is_free(&point.weights, i);
     let is_tied = |i: usize| {
-        !penalty.is_free(&point.weights, i)
-            && point.gradient[i].abs() + rounding[i] >= penalty.l1[i] * (1.0 - INVOLVED)
+        !is_free(i) && point.gradient[i].abs() + rounding[i] >= penalty.l1[i] * (1.0 - INVOLVED)
     };
-    let has_ties = penalty.has_l1 && (0..rows.dimension()).any(is_tied);
-    if penalty.has_l2 || (geometry.is_plain() && !has_ties) {
+    let mut tied = rows.places();
+    if penalty.is_none() && tied.len() > rows.count() {
+        return tied[rows.intercept()..].iter().map(|place| place - rows.intercept()).collect();
+    }
+    tied.retain(|&place| rows.coordinates(place).any(is_tied));
+    if penalty.has_l2 || (geometry.is_plain() && tied.is_empty()) {
         return vec![];
     }
-    let in_play = Vec::from_iter(
-        (0..rows.dimension()).map(|i| f64::from(is_tied(i) || penalty.is_free(&point.weights, i))),
-    );
-    // A classifier's own Hessian is also flat where it is sure of the rows.
-    let measured = (has_ties || !rows.family().is_quadratic()).then(|| {
-        let mut layout: Layout = geometry.layout.clone();
-        let is_new = |place: &usize| {
-            [&layout.dense, &layout.levels, &layout.loose]
-                .iter()
-                .all(|known| known.binary_search(place).is_err())
-        };
-        let tied = Vec::from_iter(
-            rows.places().into_iter().filter(is_new).filter(|&j| rows.coordinates(j).any(is_tied)),
-        );
+    if rows.family().is_quadratic() && geometry.layout.is_complete() && tied.is_empty() {
+        return involved(task, geometry);
+    }
+    let dependence = if penalty.has_l1 {
+        let mut layout = geometry.layout.clone();
+        tied.retain(|&place| !layout.has(place));
         layout.dense.extend(tied);
         layout.dense.sort_unstable();
-        Geometry::measure(task, Hessian::even(geometry.hessian.rows.clone(), &[]), layout, &in_play)
-    });
-    let geometry = measured.as_ref().unwrap_or(geometry);
+        let in_play =
+            Vec::from_iter((0..rows.dimension()).map(|i| f64::from(is_free(i) || is_tied(i))));
+        Dependence::among(task, layout, &in_play)
+    } else {
+        Dependence::of_columns(task, &geometry.layout)
+    };
+    involved(&dependence.task, &dependence.geometry)
+}
 
-    let mut named = vec![false; rows.width()];
+/// The columns that take part in a flat direction of `geometry`.
+fn involved(task: &Task<'_>, geometry: &Geometry<'_>) -> Vec<usize> {
+    let (rows, mut named) = (&task.rows, vec![false; task.rows.width()]);
     let mut name = |mut direction: Vec<f64>, size: f64| {
         rows.centre_classes(&mut direction, rows.width());
-        direction
-            .iter()
-            .enumerate()
-            .for_each(|(i, x)| named[i % rows.width()] |= x.abs() > INVOLVED * size);
+        for (i, x) in direction.iter().enumerate() {
+            named[i % rows.width()] |= x.abs() > INVOLVED * size;
+        }
     };
     for (factor, flat) in geometry.flat_directions() {
         let mut direction = vec![0.0; rows.dimension()];
@@ -63,8 +96,7 @@ pub(crate) fn undetermined<'a>(
         let mut random = probe(0, rows.dimension());
         random.iter_mut().zip(&geometry.basis.kept).for_each(|(x, &kept)| *x *= f64::from(kept));
         rows.centre_classes(&mut random, task.shiftable());
-        let hessian = Hessian::even(rows.clone(), &[]);
-        name(geometry.flat_part(task, &hessian, random), 1.0);
+        name(geometry.flat_part(task, random), 1.0);
     }
     (0..rows.source.shape.columns).filter(|j| named[rows.intercept() + j]).collect()
 }

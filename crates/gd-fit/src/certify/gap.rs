@@ -6,9 +6,11 @@
 //! Newton step d would change them. The step is only a proposal: a bad one gives a large gap, never a
 //! wrong one.
 
-use crate::rows::Hessian;
+use crate::rows::{Gram, Hessian};
 use crate::task::{Point, Task};
 use crate::vectors::add_scaled;
+
+const PRODUCT_ROUNDING: f64 = 16.0 * f64::EPSILON;
 
 /// The two sums of a gap.
 #[derive(Clone, Copy)]
@@ -19,11 +21,20 @@ pub(super) struct Gap {
 
 impl Gap {
     /// The gap of the slopes that `step` changes on the rows of `hessian`, which may be a sample.
-    pub fn after(task: &Task<'_>, point: &Point, hessian: &Hessian<'_>, step: &[f64]) -> Self {
+    pub fn after(
+        task: &Task<'_>,
+        point: &Point,
+        (hessian, gram): (&Hessian<'_>, &Gram),
+        step: &[f64],
+    ) -> Self {
         let stretch = task.rows.count() as f64 / hessian.rows.count() as f64;
         let (mut q, distance) = hessian.perturb(step, &point.weights, stretch);
         add_scaled(&mut q, 1.0, &point.gradient);
-        Self { rows: distance / stretch, coordinates: in_coordinates(task, point, &q) }
+        // The product's own error is at most ε·Σₖ|Hᵢₖ·stepₖ|, and |Hᵢₖ| ≤ √(Hᵢᵢ·Hₖₖ).
+        let gross: f64 = gram.curvatures().map(|(k, h)| h.sqrt() * step[k].abs()).sum();
+        let mut rounding = task.gradient_rounding(point);
+        gram.curvatures().for_each(|(i, h)| rounding[i] += PRODUCT_ROUNDING * h.sqrt() * gross);
+        Self { rows: distance / stretch, coordinates: in_coordinates(task, point, &q, &rounding) }
     }
 
     pub fn total(self) -> f64 {
@@ -32,9 +43,9 @@ impl Gap {
 }
 
 /// Σ penalty(w) + penalty*(−q) + q·w, after `q` has been given the benefit of its rounding.
-pub(super) fn in_coordinates(task: &Task<'_>, point: &Point, q: &[f64]) -> f64 {
+pub(super) fn in_coordinates(task: &Task<'_>, point: &Point, q: &[f64], rounding: &[f64]) -> f64 {
     let (mut sum, mut excess) = (0.0, 0.0f64);
-    for (i, rounding) in task.gradient_rounding(point).into_iter().enumerate() {
+    for (i, &rounding) in rounding.iter().enumerate() {
         let (w, l1, l2) = (point.weights[i], task.penalty.l1[i], task.penalty.l2[i]);
         let ideal = if w == 0.0 { (-q[i]).clamp(-l1, l1) } else { l1.copysign(w) + l2 * w };
         let miss = -q[i] - ideal;
@@ -56,11 +67,13 @@ pub(super) fn in_coordinates(task: &Task<'_>, point: &Point, q: &[f64]) -> f64 {
     sum + excess * task.objective(point)
 }
 
-/// What the gap would be if the intercepts' gradient were 0. It takes no pass.
-pub(crate) fn gap_of_penalty(task: &Task<'_>, point: &Point) -> f64 {
-    let mut q = point.gradient.clone();
-    (0..task.rows.intercept())
-        .flat_map(|place| task.rows.coordinates(place))
-        .for_each(|i| q[i] = 0.0);
-    in_coordinates(task, point, &q)
+/// What the gap will be once the intercepts have made their own gradient 0, which takes from that of each
+/// column in proportion to its mean. It takes no pass.
+pub(crate) fn gap_of_penalty(task: &Task<'_>, point: &Point, means: &[f64]) -> f64 {
+    let (mut q, width) = (point.gradient.clone(), task.rows.width());
+    for (q, means) in q.chunks_mut(width).zip(means.chunks(width)) {
+        let of_intercept = q[0];
+        add_scaled(q, -of_intercept, means);
+    }
+    in_coordinates(task, point, &q, &task.gradient_rounding(point))
 }

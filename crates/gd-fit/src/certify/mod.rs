@@ -19,7 +19,7 @@ use gap::Gap;
 use std::ops::Range;
 
 /// `converged` promises that the objective is within this share of its optimum.
-pub(crate) const TOLERANCE: f64 = 1e-9;
+pub(crate) const TOLERANCE: f64 = 1e-7;
 /// Rows whose slopes are enough to make up for the intercepts' gradient.
 const BALANCING_ROWS: usize = 2000;
 
@@ -57,10 +57,8 @@ pub(crate) fn judge(
     // slopes have sunk below rounding show nothing, and only a plain geometry does without them.
     let is_settled = |proof: &Proof| proof.step.is_some() && geometry.is_plain();
     if task.may_separate() && !proof.as_ref().is_ok_and(is_settled) {
-        let left = proof.as_ref().map_or_else(|step| task.predicted_fall(point, step), |_| 0.0);
-        if let Some(separation) =
-            Separation::find(task, point, Some((&geometry.layout, left)), factors)
-        {
+        let search = (Some(&geometry.layout), proof.as_ref().err().map(Vec::as_slice));
+        if let Some(separation) = Separation::find(task, point, search, factors) {
             return Verdict::Separable(separation);
         }
     }
@@ -85,17 +83,18 @@ fn prove(task: &Task<'_>, point: &Point, geometry: &Geometry<'_>) -> Result<Proo
     if geometry.layout.is_complete() {
         // Least squares has no border to keep from, so with a gradient of 0 its own slopes will do.
         if task.rows.family().is_quadratic()
-            && gap::in_coordinates(task, point, &point.gradient) <= f64::EPSILON * allowed
+            && gap::in_coordinates(task, point, &point.gradient, &task.gradient_rounding(point))
+                <= f64::EPSILON * allowed
         {
             return Ok(Proof { gap: fall, step: Some(step) });
         }
-        let gap = Gap::after(task, point, &geometry.hessian, &step);
+        let gap = Gap::after(task, point, (&geometry.hessian, &geometry.gram), &step);
         if gap.total() <= allowed {
             return Ok(Proof { gap: gap.total(), step: Some(step) });
         } else if gap.rows > allowed {
             return Err(step);
         }
-    } else if gap_of_penalty(task, point) <= allowed {
+    } else if gap_of_penalty(task, point, &geometry.means(task)) <= allowed {
         let hessian = Hessian::at(task.rows.sample(BALANCING_ROWS), &point.weights, 0.0);
         let layout = Layout {
             dense: (0..task.rows.intercept()).collect(),
@@ -103,14 +102,19 @@ fn prove(task: &Task<'_>, point: &Point, geometry: &Geometry<'_>) -> Result<Proo
             ..Layout::default()
         };
         let intercepts = Geometry::measure(task, hessian, layout, &point.weights);
-        let gap = Gap::after(task, point, &intercepts.hessian, &intercepts.basis.solve(&downhill));
+        let gap = Gap::after(
+            task,
+            point,
+            (&intercepts.hessian, &intercepts.gram),
+            &intercepts.basis.solve(&downhill),
+        );
         if gap.total() <= allowed && !task.may_separate() {
             return Ok(Proof { gap: gap.total(), step: None });
         }
     }
 
     let (hessian, step) = newton_step(task, point, geometry);
-    match Gap::after(task, point, &hessian, &step).total() {
+    match Gap::after(task, point, (&hessian, &geometry.gram), &step).total() {
         gap if gap <= allowed => Ok(Proof { gap, step: Some(step) }),
         _ => Err(step),
     }

@@ -1,20 +1,21 @@
 //! Proof that there is no optimum: a direction in which no row's lead falls and some rise.
 
+use super::dependence::Dependence;
 use crate::precondition::Geometry;
 use crate::rows::{Hessian, Layout, Rows};
 use crate::task::{Point, Task};
-use crate::vectors::{add_scaled, largest, scaled};
+use crate::vectors::{largest, scaled};
 use std::ops::{Range, RangeInclusive};
 
 /// Leads above some depth are set aside as the ones that may grow for ever. Below this range a row still
 /// matters to the loss, and above it a row is too near to rounding to prove anything.
-const DEPTHS: RangeInclusive<f64> = 3.0..=15.0;
+const DEPTHS: RangeInclusive<f64> = 1.0..=15.0;
 /// How often rows that a direction moves backwards are taken back in.
-const ATTEMPTS: usize = 6;
+const ATTEMPTS: usize = 4;
 /// In a direction whose largest standard weight is 1, less than this is the noise of its computation.
 const NOISE: f64 = 1e-13;
 /// A row that falls back by less than this, and by a small share of the highest lead, is a tie.
-const TIE: f64 = 1e-9;
+const TIE: f64 = 1e-10;
 const TIE_SHARE: f64 = 1e-6;
 
 /// What separates. The index past the last column stands for the first factor's dropped level, and so on.
@@ -27,63 +28,84 @@ pub(crate) struct Separation {
 }
 
 impl Separation {
-    /// Tries the weights themselves and single columns. Given a layout, and the fall of the objective
-    /// that is left, it also looks for a combination of columns that separates in part.
+    /// Tries the weights themselves and single columns. Given a layout, and the Newton step unless nothing
+    /// is left to gain, it also looks for a combination of columns that separates in part.
     pub fn find(
         task: &Task<'_>,
         point: &Point,
-        search: Option<(&Layout, f64)>,
+        (layout, step): (Option<&Layout>, Option<&[f64]>),
         factors: &[Range<usize>],
     ) -> Option<Self> {
         let (rows, leads) = (&task.rows, task.rows.leads(&point.weights));
         // The rows that are set aside hold all the loss that is left to gain.
-        let depth = search.map_or(0.0, |(_, left)| {
-            (-(10.0 * left * rows.count() as f64).ln()).clamp(*DEPTHS.start(), *DEPTHS.end())
-        });
+        let left = step.map_or(0.0, |step| task.predicted_fall(point, step)) * rows.count() as f64;
+        let depth = (-(10.0 * left).ln()).clamp(*DEPTHS.start(), *DEPTHS.end());
         let wholly = *leads.start() > 0.0;
-        if *leads.end() <= depth && !wholly {
+        if layout.is_some() && *leads.end() <= depth && !wholly {
             return None;
         }
         let columns = single_columns(rows, factors);
         if !columns.is_empty() {
             return Some(Self { columns, together: false, wholly });
         }
-        let direction = match wholly {
+        let mut direction = match wholly {
             true => point.weights.clone(),
-            false => in_part(task, &point.weights, search?.0, depth)?,
+            false => in_part(task, &point.weights, step, layout?, depth)?,
         };
+        // Columns that merely depend on each other are not to blame.
+        if let Some(layout) = layout.filter(|_| wholly && rows.width() < rows.count()) {
+            Dependence::of_columns(task, layout).remove_from(&mut direction);
+        }
         Some(Self { columns: involved(rows, direction, factors), together: true, wholly })
     }
 }
 
-fn separates(rows: &Rows<'_>, direction: &[f64]) -> bool {
-    let (leads, size) = (rows.leads(direction), largest(direction));
-    *leads.end() > NOISE * size && -leads.start() <= (TIE * size).min(TIE_SHARE * leads.end())
+/// Whether leads in this range, under a direction whose largest weight is `size`, show a separation.
+fn separates((lowest, highest): (f64, f64), size: f64) -> bool {
+    highest > NOISE * size && -lowest <= (TIE * size).min(TIE_SHARE * highest)
 }
 
-/// Along a separation the weights have grown, and the rows that it moves have sunk. So the direction
-/// is the part of the weights that moves none of the other rows. A far outlier has sunk as well, but
-/// leaves no such part.
-fn in_part(task: &Task<'_>, weights: &[f64], layout: &Layout, depth: f64) -> Option<Vec<f64>> {
-    let of = |aside: &[f64]| {
-        Geometry::measure(task, Hessian::even(task.rows.clone(), aside), layout.clone(), weights)
-    };
-    let (mut aside, mut all) = (scaled(depth.recip(), weights), None);
+/// Along a separation the weights have grown, the Newton step goes on, and the rows that it moves have
+/// sunk. So the direction is the part of either that moves none of the other rows. A far outlier has sunk
+/// as well, but leaves no such part.
+fn in_part(
+    task: &Task<'_>,
+    weights: &[f64],
+    step: Option<&[f64]>,
+    layout: &Layout,
+    depth: f64,
+) -> Option<Vec<f64>> {
+    let (mut aside, mut dependence) = (scaled(depth.recip(), weights), None);
     for _ in 0..ATTEMPTS {
-        let others = Some(of(&aside)).filter(|others| !others.is_plain())?;
-        let mut direction = others.flat_part(task, &others.hessian, weights.to_vec());
-        // Columns that merely depend on each other are not to blame.
-        let all = all.get_or_insert_with(|| of(&[]));
-        let idle = all.flat_part(task, &all.hessian, direction.clone());
-        add_scaled(&mut direction, -1.0, &idle);
-        let size = Some(largest(&direction)).filter(|&size| size > TIE * largest(weights))?;
-        direction.iter_mut().filter(|x| x.abs() < NOISE * size).for_each(|x| *x = 0.0);
-        if separates(&task.rows, &direction) {
-            return Some(direction);
+        let others = Geometry::measure(
+            task,
+            Hessian::even(task.rows.clone(), &aside),
+            layout.clone(),
+            weights,
+        );
+        let mut best = None;
+        for seed in [weights].into_iter().chain(step).filter(|_| !others.is_plain()) {
+            // The errors of a part that is small beside its seed are not small beside itself, so it is done twice.
+            let mut direction = seed.to_vec();
+            for _ in 0..2 {
+                direction = others.flat_part(task, direction);
+                dependence
+                    .get_or_insert_with(|| Dependence::of_columns(task, layout))
+                    .remove_from(&mut direction);
+                task.rows.centre_classes(&mut direction, task.rows.width());
+            }
+            let size = largest(&direction);
+            direction.iter_mut().filter(|x| x.abs() < NOISE * size).for_each(|x| *x = 0.0);
+            let (lowest, highest) = task.rows.leads(&direction).into_inner();
+            if separates((lowest, highest), size) {
+                return Some(direction);
+            } else if separates(task.rows.leads(&scaled(-1.0, &direction)).into_inner(), size) {
+                return Some(scaled(-1.0, &direction));
+            } else if size > NOISE * largest(seed) && highest > NOISE * size {
+                best.get_or_insert(scaled((TIE_SHARE * highest).recip(), &direction));
+            }
         }
-        let highest =
-            Some(*task.rows.leads(&direction).end()).filter(|&lead| lead > NOISE * size)?;
-        aside.extend(scaled((TIE_SHARE * highest).recip(), &direction));
+        aside.extend(best?);
     }
     None
 }
@@ -128,10 +150,12 @@ fn involved(rows: &Rows<'_>, direction: Vec<f64>, factors: &[Range<usize>]) -> V
             .for_each(|i| direction[i] = 0.0);
         direction
     };
+    let still_separates =
+        |direction: &[f64]| separates(rows.leads(direction).into_inner(), largest(direction));
     let (mut spare, mut needed) = (0, places.len());
     while spare + 1 < needed {
         let middle = spare.midpoint(needed);
-        *(if separates(rows, &without(middle)) { &mut spare } else { &mut needed }) = middle;
+        *(if still_separates(&without(middle)) { &mut spare } else { &mut needed }) = middle;
     }
 
     // The dropped level moves alone if the intercept moves, and all other levels make up for it.

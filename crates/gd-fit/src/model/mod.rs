@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
-    /// The objective is proven to be within a relative 10⁻⁹ of its optimum.
+    /// The objective is proven to be within a relative 10⁻⁷ of its optimum.
     Converged,
     /// There is no optimum, because the classes can be separated wholly or in part.
     Separable,

@@ -43,11 +43,9 @@ impl<'a> Geometry<'a> {
 
     /// Factors again if L1 has let a coordinate go, or caught one.
     pub fn follow(&mut self, task: &Task<'a>, weights: &[f64]) {
-        let in_parts = self.gram.parts.iter().flat_map(|part| &part.coordinates);
-        let mut coordinates = in_parts.chain(self.gram.loose.iter().map(|loose| &loose.coordinate));
-        if coordinates
-            .any(|&i| task.penalty.l1[i] > 0.0 && self.basis.kept[i] != (weights[i] != 0.0))
-        {
+        let has_changed =
+            |i: usize| task.penalty.l1[i] > 0.0 && self.basis.kept[i] != (weights[i] != 0.0);
+        if self.gram.curvatures().any(|(i, _)| has_changed(i)) {
             self.refactor(task, weights);
         }
     }
@@ -55,6 +53,16 @@ impl<'a> Geometry<'a> {
     /// The basis that scales each column on its own, and so keeps zeros where they are.
     pub fn diagonal(&self, task: &Task<'a>) -> Basis<'a> {
         Basis::new(task, &self.hessian, &self.gram.diagonal(task.rows.intercept()), &|_| true)
+    }
+
+    /// Each coordinate's mean under the rows' curvatures, or 0 with no intercept. The outputs must not be coupled.
+    pub fn means(&self, task: &Task<'_>) -> Vec<f64> {
+        let (rows, mut means) = (&task.rows, vec![0.0; task.rows.dimension()]);
+        rows.coordinates(0).for_each(|i| means[i] = rows.intercept() as f64);
+        for loose in self.gram.diagonal(rows.intercept()).loose {
+            means[loose.coordinate] = loose.mean;
+        }
+        means
     }
 
     /// Whether the Gram matrix is whole, and shows a curvature in every direction.
@@ -109,9 +117,9 @@ impl<'a> Geometry<'a> {
         x
     }
 
-    /// The part of `x` that `hessian` maps to 0: x − H⁺Hx. The task must have no L2.
-    pub fn flat_part(&self, task: &Task<'_>, hessian: &Hessian<'_>, mut x: Vec<f64>) -> Vec<f64> {
-        let mut goal = None;
+    /// The part of `x` that the Hessian maps to 0: x − H⁺Hx. The task must have no L2.
+    pub fn flat_part(&self, task: &Task<'_>, mut x: Vec<f64>) -> Vec<f64> {
+        let (hessian, mut goal) = (&self.hessian, None);
         for _ in 0..3 {
             let bent = hessian.times(&x);
             let start = dot(&bent, &self.basis.solve(&bent));

@@ -6,7 +6,7 @@
 
 use super::source::Source;
 use crate::vectors::dot;
-use gd_problems::Merge;
+use gd_problems::{Matrix, Merge};
 use std::ops::Range;
 
 /// Rows whose median is a column's centre. It need only lie among the bulk of the values.
@@ -90,10 +90,15 @@ impl Columns {
     /// The rounding error of a margin under `weights`.
     pub fn margin_rounding(&self, weights: &[f64]) -> f64 {
         let left_in = f64::from(!self.centred_in_kernel);
-        let squares = weights.iter().zip((0..self.scale.len()).cycle()).map(|(w, place)| {
+        let square = |(place, w): (usize, &f64)| {
             (w * (1.0 + left_in * self.offset(place))).powi(2) * self.density[place]
-        });
-        f64::EPSILON * squares.sum::<f64>().sqrt()
+        };
+        let outputs = weights.chunks(self.scale.len());
+        f64::EPSILON
+            * outputs
+                .map(|weights| weights.iter().enumerate().map(square).sum::<f64>())
+                .sum::<f64>()
+                .sqrt()
     }
 
     /// The weights of the columns as the kernel reads them.
@@ -138,6 +143,22 @@ impl Columns {
             for ((sum, centre), scale) in sums.iter_mut().zip(&self.centre).zip(&self.scale) {
                 *sum = (*sum - total * centre) * scale * factor;
             }
+        }
+    }
+
+    /// Writes a dense row in standard form, times `factor`.
+    #[inline(always)]
+    pub(super) fn standard_row(
+        &self,
+        matrix: &Matrix<'_>,
+        row: usize,
+        factor: f64,
+        out: &mut [f64],
+    ) {
+        out[..self.intercept].fill(1.0);
+        matrix.copy_row(row, &[], &mut out[self.intercept..]);
+        for ((x, centre), scale) in out.iter_mut().zip(&self.centre).zip(&self.scale) {
+            *x = (*x - centre) * scale * factor;
         }
     }
 

@@ -5,7 +5,7 @@ use super::hessian::entry;
 use super::source::Block;
 use crate::vectors::{WIDE, add_lower_product};
 use faer::{Mat, MatMut, MatRef};
-use gd_problems::{Matrix, Merge};
+use gd_problems::Merge;
 
 /// Dense rows that are brought into standard form at a time. They stay in the second cache.
 const BUFFERED: usize = 256;
@@ -24,6 +24,12 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    pub fn has(&self, place: usize) -> bool {
+        [&self.dense, &self.levels, &self.loose]
+            .iter()
+            .any(|list| list.binary_search(&place).is_ok())
+    }
+
     /// Whether no entry among its places is left out.
     pub fn is_complete(&self) -> bool {
         self.coupled && self.loose.is_empty()
@@ -85,6 +91,14 @@ impl Part {
 }
 
 impl Gram {
+    /// Each coordinate with the curvature along it.
+    pub fn curvatures(&self) -> impl Iterator<Item = (usize, f64)> {
+        let in_parts = self.parts.iter().flat_map(|part| {
+            part.coordinates.iter().enumerate().map(|(place, &i)| (i, part.curvature(place)))
+        });
+        in_parts.chain(self.loose.iter().map(|loose| (loose.coordinate, loose.curvature)))
+    }
+
     /// The same with every column loose. Its outputs must not be coupled.
     pub fn diagonal(&self, intercept: usize) -> Self {
         let mut loose = self.loose.clone();
@@ -171,65 +185,58 @@ impl Summation<'_, '_> {
     fn add_dense(&self, block: &Block<'_, '_>, sums: &mut [f64]) {
         let (rows, layout) = (&self.hessian.rows, self.layout);
         let (columns, first, size) = (&*rows.columns, rows.intercept(), layout.dense.len());
-        let (mut c, mut whole) = (vec![0.0; rows.outputs()], vec![1.0; rows.width()]);
+        let (pairs, is_whole) = (self.pairs.len(), size == rows.width());
+        let (mut c, mut spare) = (vec![0.0; rows.outputs()], vec![0.0; rows.width()]);
         // The waiting rows, and their curvatures for each pair. With one pair, its root is in the row.
-        let (mut waiting, mut curvatures) = (Vec::with_capacity(BUFFERED * size), vec![]);
+        let (mut waiting, mut curvatures) = (vec![0.0; BUFFERED.min(block.len()) * size], vec![]);
         block.sweep(&self.hessian.models, &mut [], |row, margins| {
             self.hessian.curvature(row, margins, &mut c);
             let known = curvatures.len();
             curvatures.extend(self.pairs.iter().map(|&(a, b)| row.weight * entry(&c, a, b)));
-            let root = if self.pairs.len() == 1 { curvatures[known].sqrt() } else { 1.0 };
-            if size == whole.len() || !layout.loose.is_empty() {
-                block.matrix.copy_row(row.index, &[], &mut whole[first..]);
+            let root = if pairs == 1 { curvatures[known].sqrt() } else { 1.0 };
+            let out = &mut waiting[known / pairs * size..][..size];
+            if is_whole {
+                columns.standard_row(&block.matrix, row.index, root, out);
             } else {
-                for &place in &layout.dense[first..] {
-                    whole[place] = match &block.matrix {
-                        Matrix::F64(x) => x[[row.index, place - first]],
-                        Matrix::F32(x) => x[[row.index, place - first]].into(),
-                        Matrix::Sparse(_) => unreachable!("these rows are dense"),
-                    };
+                out[..first].fill(root);
+                for (out, &place) in out.iter_mut().zip(&layout.dense).skip(first) {
+                    *out = root
+                        * columns.standard(place, block.matrix.value(row.index, place - first));
                 }
             }
-            let standard = || {
-                let forms = columns.centre.iter().zip(&columns.scale);
-                whole.iter().zip(forms).map(|(x, (centre, scale))| (x - centre) * scale)
-            };
-            if size == whole.len() {
-                waiting.extend(standard().map(|x| root * x));
-            } else {
-                waiting.extend(layout.dense.iter().map(|&j| root * columns.standard(j, whole[j])));
+            if !layout.loose.is_empty() {
+                columns.standard_row(&block.matrix, row.index, 1.0, &mut spare);
                 for (pair, h) in curvatures[known..].iter().enumerate() {
-                    for ([first, second], x) in
-                        self.of(pair, sums).moments.iter_mut().zip(standard())
-                    {
+                    for ([first, second], x) in self.of(pair, sums).moments.iter_mut().zip(&spare) {
                         (*first, *second) = (*first + h * x, *second + h * x * x);
                     }
                 }
             }
-            if curvatures.len() == BUFFERED * self.pairs.len() {
-                self.add_waiting(&mut waiting, &mut curvatures, sums);
+            if curvatures.len() == BUFFERED * pairs {
+                self.add_waiting(&waiting, &curvatures, sums);
+                curvatures.clear();
             }
         });
-        self.add_waiting(&mut waiting, &mut curvatures, sums);
+        self.add_waiting(&waiting, &curvatures, sums);
     }
 
-    fn add_waiting(&self, waiting: &mut Vec<f64>, curvatures: &mut Vec<f64>, sums: &mut [f64]) {
+    fn add_waiting(&self, waiting: &[f64], curvatures: &[f64], sums: &mut [f64]) {
         let (size, pairs) = (self.layout.dense.len(), self.pairs.len());
-        let (count, mut weighted) = (curvatures.len() / pairs, vec![]);
-        for pair in 0..pairs {
-            weighted.clear();
-            for (row, h) in
-                waiting.chunks(size.max(1)).zip(curvatures.chunks(pairs)).filter(|_| pairs > 1)
+        let count = curvatures.len() / pairs;
+        let waiting = &waiting[..size * count];
+        let mut weighted = if pairs > 1 { waiting.to_vec() } else { vec![] };
+        for pair in (0..pairs).filter(|_| size > 0) {
+            for (i, (weighted, row)) in
+                weighted.chunks_mut(size).zip(waiting.chunks(size)).enumerate()
             {
-                weighted.extend(row.iter().map(|x| h[pair] * x));
+                let h = curvatures[i * pairs + pair];
+                weighted.iter_mut().zip(row).for_each(|(weighted, x)| *weighted = h * x);
             }
-            let [left, right] = [if pairs > 1 { &weighted } else { &*waiting }, waiting]
+            let [left, right] = [if pairs > 1 { &weighted } else { waiting }, waiting]
                 .map(|rows| MatRef::from_column_major_slice(rows, size, count));
             let sum = MatMut::from_column_major_slice_mut(self.of(pair, sums).dense, size, size);
             add_lower_product(sum, 1.0, left, right);
         }
-        waiting.clear();
-        curvatures.clear();
     }
 
     fn add_sparse(&self, block: &Block<'_, '_>, sums: &mut [f64]) {

@@ -38,18 +38,14 @@ impl<'a> Hessian<'a> {
             c.iter_mut().zip(margins).for_each(|(c, z)| *c = *z);
             return family.curvature(row.target, c, caution);
         }
+        let outputs = c.len();
         let is_aside = |k| {
-            let mut models = margins.chunks(c.len());
+            let mut models = margins.chunks(outputs);
             !margins.is_empty() && models.all(|z| leads(family, row.target, z)(k) > 1.0)
         };
-        match c.len() {
-            1 => c[0] = f64::from(!is_aside(0)),
-            classes => {
-                let kept: Vec<usize> = (0..classes).filter(|&k| !is_aside(k)).collect();
-                c.fill(0.0);
-                kept.iter().for_each(|&k| c[k] = 1.0 / kept.len() as f64);
-            }
-        }
+        (0..c.len()).for_each(|k| c[k] = f64::from(!is_aside(k)));
+        let kept = c.iter().sum::<f64>().max(1.0);
+        c.iter_mut().for_each(|c| *c /= kept);
     }
 
     /// H·v for each v in `directions`, which stand one after another.

@@ -98,6 +98,13 @@ impl<'a> Rows<'a> {
         Self { source, columns: self.columns.clone() }
     }
 
+    /// The same columns with one output and a constant curvature: enough to tell how they depend on each other.
+    pub fn without_family(&self) -> Self {
+        let mut rows = self.clone();
+        rows.source.shape.family = Loss::Squared;
+        rows
+    }
+
     /// What turns a weighted sum over the rows into a mean.
     fn per_weight(&self) -> f64 {
         (self.count() as f64 * self.source.shape.mean_weight).recip()
@@ -132,8 +139,8 @@ impl<'a> Rows<'a> {
         sums.iter().map(|sum| sum / (self.count() as f64 * self.source.shape.mean_weight)).collect()
     }
 
-    /// For each place, in standard units: its standard deviation (with no intercept, its root mean
-    /// square) and, if it is an indicator with one value beside 0, that value.
+    /// For each place, in standard units: its standard deviation (with no intercept, its root mean square)
+    /// and, if it is an indicator or mostly 0, the root mean square of its other values.
     pub fn spreads(&self) -> Vec<(f64, Option<f64>)> {
         let (first, columns) = (self.intercept(), &*self.columns);
         self.source.note_pass();
@@ -152,15 +159,16 @@ impl<'a> Rows<'a> {
                     });
                 }
             });
-        let spread = |(place, sums): (usize, &[f64; 5])| {
+        let spread = |sums: &[f64; 5]| {
             let [mean, square, set, raw, raw_square] = sums.map(|sum| sum * self.per_weight());
             let variance = (square - first as f64 * mean * mean).max(0.0);
             // Cauchy and Schwarz's inequality is an equation just if all values but 0 are the same.
             let tolerance = f64::EPSILON.sqrt();
-            let has_zero = set < 1.0 - tolerance && columns.scale[place] > 0.0;
-            let is_indicator = has_zero && raw * raw >= (1.0 - tolerance) * set * raw_square;
-            (variance.sqrt(), is_indicator.then(|| (raw / set).abs()))
+            let is_indicator =
+                set < 1.0 - tolerance && raw * raw >= (1.0 - tolerance) * set * raw_square;
+            let is_occasional = set > 0.0 && (is_indicator || set < 0.5);
+            (variance.sqrt(), is_occasional.then(|| (raw_square / set).sqrt()))
         };
-        sums.as_chunks().0.iter().enumerate().map(spread).collect()
+        sums.as_chunks().0.iter().map(spread).collect()
     }
 }

@@ -14,6 +14,9 @@ const RUN_BY_COLUMNS: usize = 128;
 /// The fewest runs in a sample, so that it sees every part of a sorted file.
 const FEWEST_RUNS: usize = 200;
 
+/// How many rows ahead memory is fetched.
+const AHEAD: usize = 8;
+
 /// All rows, or a choice of them that follows from their numbers.
 #[derive(Clone)]
 pub(crate) struct Source<'a> {
@@ -182,17 +185,25 @@ impl Block<'_, '_> {
         Row { index, target: self.data.targets()[index], weight }
     }
 
+    pub fn len(&self) -> usize {
+        self.batch.count(0)
+    }
+
     /// The rows that count: those with a weight above 0.
     #[inline(always)]
     pub fn rows(&self) -> impl Iterator<Item = Row> {
-        (0..self.batch.count(0)).map(|i| self.row(self.batch.row(i))).filter(|row| row.weight > 0.0)
+        (0..self.len()).map(|i| self.row(self.batch.row(i))).filter(|row| row.weight > 0.0)
     }
 
     /// As [`Linear::sweep`], for the rows that count.
     #[inline(always)]
     pub fn sweep(&self, models: &[f64], sums: &mut [f64], mut visit: impl FnMut(Row, &mut [f64])) {
         if models.is_empty() {
-            return self.rows().for_each(|row| visit(row, &mut []));
+            for (i, row) in self.rows().enumerate() {
+                self.matrix.prefetch_row(self.batch.row((i + AHEAD).min(self.len() - 1)));
+                visit(row, &mut []);
+            }
+            return;
         }
         self.data.sweep(models, self.batch, sums, &mut |index, margins| match self.row(index) {
             row if row.weight > 0.0 => visit(row, margins),

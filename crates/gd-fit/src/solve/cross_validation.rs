@@ -24,8 +24,9 @@ const KEPT_FOLDS: usize = 16;
 /// An indicator's value counts as this many standard deviations: those of one that is set half the time.
 const INDICATOR_SPREADS: f64 = 2.0;
 
-/// For each place, the standardised coefficient that a standard weight of 1 stands for. An indicator is
-/// not measured by its own deviation, which would leave a rare level almost free of the penalty.
+/// For each place, the standardised coefficient that a standard weight of 1 stands for. An indicator, or a
+/// column that is mostly 0, is measured by its other values: its deviation would leave a rare level or word
+/// almost free of the penalty.
 pub(crate) fn standardised_units(rows: &Rows<'_>) -> Vec<f64> {
     let unit = |(deviation, indicator): (f64, Option<f64>)| {
         indicator.map_or(deviation, |value| value / INDICATOR_SPREADS)

@@ -3,16 +3,16 @@
 //! Coordinate descent finds which weights are 0, but crawls where columns are correlated. With the signs
 //! known the model is smooth in the other weights, and its minimum is one step away in their basis.
 
+use super::policy::LITTLE_WORK;
 use crate::precondition::{Factor, Geometry};
 use crate::rows::Part;
 use crate::task::{Point, Task};
 use crate::vectors::*;
 
-/// Sweeps end when one gains less than this share of all so far, or else after so many.
+/// Sweeps and turns end when one gains less than this share of all so far, and sweeps also after so many.
 const SETTLED: f64 = 1e-4;
 const MOST_SWEEPS: usize = 50;
-/// The most changes of sign in one step.
-const MOST_TURNS: usize = 500;
+
 /// A flat direction is given this curvature, so that it is followed until a weight reaches 0.
 const FLAT_CURVATURE: f64 = 1e-12;
 /// Along a flat direction, a smaller share of the penalty's slopes is what rounding leaves of a tie.
@@ -126,7 +126,8 @@ fn by_signs(factor: &Factor, l1: &[f64], gradient: &[f64], weights: &mut [f64]) 
             add_scaled(v, -part, normal);
         });
     };
-    for _ in 0..MOST_TURNS {
+    // Each turn costs more than the last. In the end, the next step's sweeps do the job for less.
+    for _ in 0..=(LITTLE_WORK / size.max(1) as f64).sqrt() as usize {
         project(&mut residual, &normals);
         let square = dot(&residual, &residual);
         let mut uphill = factor.apply(&residual[..size]);
@@ -154,7 +155,7 @@ fn by_signs(factor: &Factor, l1: &[f64], gradient: &[f64], weights: &mut [f64]) 
         }
         add_scaled(weights, -length, &uphill);
         fall += square * length * (1.0 - length / 2.0) - dot(&change, weights);
-        if corners.is_empty() {
+        if corners.is_empty() || square < SETTLED * fall {
             break;
         }
         residual = scaled(1.0 - length, &residual);

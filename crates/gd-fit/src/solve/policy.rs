@@ -17,7 +17,7 @@ const SPARSE_VALUE: f64 = 4.0;
 const ROW: f64 = 16.0;
 const GRAM_ROW: f64 = 60.0;
 /// The work of an entry of a product of dense matrices, and of sparse rows.
-const DENSE_PRODUCT: f64 = 0.04;
+const DENSE_PRODUCT: f64 = 0.07;
 const SPARSE_PRODUCT: f64 = 1.5;
 
 /// Passes that the first Gram matrix may cost: where L2 can prove the optimum without one, and elsewhere.
@@ -25,12 +25,19 @@ const OPTIONAL: f64 = 5.0;
 const NEEDED: f64 = 100.0;
 /// Passes that are spent on a sample's Gram matrix, and on one of all rows that ends least squares at once.
 const SAMPLED: f64 = 1.5;
-const DECISIVE: f64 = 10.0;
+const DECISIVE: f64 = 4.0;
+/// Passes up to which L1 takes the Gram matrix of all columns, and needs no working set.
+const ALL_COLUMNS: f64 = 10.0;
 /// Rows for each coordinate in a sample: a Hessian from m rows has a relative error of √(coordinates/m).
 const FEWEST_ROWS: usize = 5;
-const MOST_ROWS: usize = 1000;
+const ROUGH_ROWS: usize = 30;
+const MOST_ROWS: usize = 400;
+/// Few coordinates get the rows of this many, which cost little.
+const FEW_COORDINATES: usize = 50;
 /// Dense rows that are enough for the diagonal.
 const DIAGONAL_ROWS: usize = 2000;
+/// A large fit starts from that to one row in so many.
+const STARTING_SHARE: usize = 8;
 /// The fewest columns that join L1's working set at a time, if so many would.
 const JOINING: usize = 100;
 
@@ -40,6 +47,25 @@ pub(crate) fn pass_work(rows: &Rows<'_>) -> f64 {
     let values = shape.values_per_row as f64 * if shape.is_sparse { SPARSE_VALUE } else { 1.0 };
     // Three outputs take hardly longer than one, which waits for memory.
     rows.count() as f64 * (values + ROW) * (rows.outputs() as f64 / 3.0).max(1.0)
+}
+
+/// Whether going on to the last digits takes little time: a few passes with a complete Gram matrix, and
+/// dozens without.
+pub(super) fn is_cheap_to_polish(rows: &Rows<'_>, layout: &Layout) -> bool {
+    pass_work(rows) * if layout.is_complete() { 4.0 } else { 64.0 } <= LITTLE_WORK
+}
+
+/// How many rows to fit first, if the data is large enough for such a start to pay.
+pub(super) fn starting_rows(task: &Task<'_>) -> Option<usize> {
+    let (rows, sample) = (&task.rows, task.rows.count() / STARTING_SHARE);
+    // A rare class leaves the rows little curvature, and a sample little to learn from.
+    let is_informative = sample as f64 * task.null.curvature >= (FEWEST_ROWS * rows.width()) as f64;
+    let is_large = pass_work(rows) > LITTLE_WORK / STARTING_SHARE as f64;
+    let is_one_step = || {
+        rows.family().is_quadratic()
+            && Policy::new(task).complete(task, &rows.places()).rows == rows.count()
+    };
+    (is_informative && is_large && !is_one_step()).then_some(sample)
 }
 
 /// A measurement of the curvature.
@@ -54,14 +80,30 @@ pub(super) struct Policy {
     /// The work that a complete Gram matrix may take.
     pub allowance: f64,
     /// How many times the usual sample is taken.
-    pub growth: usize,
+    growth: usize,
+    /// The most rows for each coordinate in the usual sample.
+    most_rows: usize,
 }
 
 impl Policy {
     pub fn new(task: &Task<'_>) -> Self {
         let (rows, penalty) = (&task.rows, &task.penalty);
-        let is_needed = penalty.has_l1 || (!penalty.has_l2 && rows.count() > rows.width());
+        // Sparse columns hardly correlate, so under L1 their diagonal is tried first.
+        let is_needed = match penalty.has_l1 {
+            true => !rows.source.shape.is_sparse,
+            false => !penalty.has_l2 && rows.count() > rows.width(),
+        };
         Self::allowing(rows, if is_needed { NEEDED } else { OPTIONAL }, 1)
+    }
+
+    /// For a fit that is only the start of another.
+    pub fn rough(self) -> Self {
+        Self { most_rows: ROUGH_ROWS, ..self }
+    }
+
+    /// With a larger sample.
+    pub fn grown(self) -> Self {
+        Self { growth: self.growth.saturating_mul(4), ..self }
     }
 
     /// For the last digits: all rows, if that is at all reasonable.
@@ -71,13 +113,17 @@ impl Policy {
     }
 
     fn allowing(rows: &Rows<'_>, passes: f64, growth: usize) -> Self {
-        Self { allowance: (passes * pass_work(rows)).max(2.0 * LITTLE_WORK), growth }
+        Self {
+            allowance: (passes * pass_work(rows)).max(2.0 * LITTLE_WORK),
+            growth,
+            most_rows: MOST_ROWS,
+        }
     }
 
     /// What to do when `plan` has proved too coarse: all of the Gram matrix, or more rows.
     pub fn finer(self, task: &Task<'_>, point: &Point, plan: &Plan) -> Self {
         if plan.layout.is_complete() {
-            let finer = Self { allowance: f64::INFINITY, growth: self.growth.saturating_mul(4) };
+            let finer = Self { allowance: f64::INFINITY, ..self.grown() };
             return Self { allowance: self.allowance.max(finer.plan(task, point).work), ..finer };
         }
         let complete = Self { allowance: f64::INFINITY, ..self }.plan(task, point);
@@ -87,7 +133,7 @@ impl Policy {
     pub fn plan(self, task: &Task<'_>, point: &Point) -> Plan {
         let (rows, places) = (&task.rows, task.rows.places());
         let mut plan = self.complete(task, &places);
-        if task.penalty.has_l1 && plan.work > (DECISIVE * pass_work(rows)).max(LITTLE_WORK) {
+        if task.penalty.has_l1 && plan.work > (ALL_COLUMNS * pass_work(rows)).max(LITTLE_WORK) {
             plan = self.complete(task, &working_set(task, point));
         }
         if plan.work <= self.allowance && plan.work.is_finite() { plan } else { self.partial(task) }
@@ -121,7 +167,7 @@ impl Policy {
         // Steps under L1 have no L-BFGS to make up for a sample's errors.
         let fewest = FEWEST_ROWS * size * if task.penalty.has_l1 { 4 } else { 1 };
         let wanted = worthwhile
-            .min(MOST_ROWS * (size + 20))
+            .min(self.most_rows * (size + FEW_COORDINATES))
             .max(fewest)
             .max(DIAGONAL_ROWS)
             .saturating_mul(self.growth);
@@ -201,13 +247,15 @@ impl Pace {
     /// What a Hessian that is all but exact achieves.
     const BEST: f64 = 4.0;
 
-    pub fn new(rows: &Rows<'_>, next: &Plan) -> Self {
+    pub fn new(rows: &Rows<'_>, now: &Plan, next: &Plan) -> Self {
         let size = (next.layout.dense.len() * rows.outputs()) as f64;
         let renewed =
             if next.rows == rows.count() { Self::BEST } else { (next.rows as f64 / size).ln() };
         let renewal =
             if next.layout.is_complete() { next.work / pass_work(rows) } else { f64::INFINITY };
-        Self { renewal: renewal + 2.0, renewed: renewed.min(Self::BEST), lowest: vec![] }
+        // The first complete Gram matrix comes before the optimum is near, so there will probably be a second.
+        let times = if now.layout.is_complete() { 1.0 } else { 2.0 };
+        Self { renewal: times * renewal + 2.0, renewed: renewed.min(Self::BEST), lowest: vec![] }
     }
 
     pub fn steps(&self) -> usize {

@@ -1,13 +1,47 @@
 //! `gd-fit` through its public interface.
 
+mod cross_validation;
 mod hard_data;
 mod methods;
 mod models;
 mod optimum;
+mod oracle;
+mod promise;
 mod separation;
 
 use gd_fit::ndarray::{Array1, Array2, Axis};
-use gd_fit::{Loss, Model, SparseMatrix, Status};
+use gd_fit::{Loss, Model, SparseMatrix, Status, sprs};
+use rand::{Rng, SeedableRng};
+
+struct Random(rand_chacha::ChaCha8Rng);
+
+impl Random {
+    fn new(seed: u64) -> Self {
+        Self(SeedableRng::seed_from_u64(seed))
+    }
+
+    fn normal(&mut self) -> f64 {
+        self.0.sample(rand_distr::StandardNormal)
+    }
+
+    fn normals(&mut self, count: usize) -> Array1<f64> {
+        Array1::from_shape_simple_fn(count, || self.normal())
+    }
+}
+
+/// `x`, and then an indicator for each level but the first.
+fn append_levels(x: &SparseMatrix, levels: usize, level: impl Fn(usize) -> usize) -> SparseMatrix {
+    let mut cells = sprs::TriMatI::<f64, u32>::new((x.rows(), x.cols() + levels - 1));
+    x.iter().for_each(|(&value, (i, j))| cells.add_triplet(i as usize, j as usize, value));
+    (0..x.rows())
+        .filter(|&i| level(i) > 0)
+        .for_each(|i| cells.add_triplet(i, x.cols() + level(i) - 1, 1.0));
+    cells.to_csr()
+}
+
+fn with_levels(x: &Array2<f64>, levels: usize, level: impl Fn(usize) -> usize) -> SparseMatrix {
+    append_levels(&sparse(x), levels, level)
+}
 
 fn sparse(x: &Array2<f64>) -> SparseMatrix {
     SparseMatrix::csr_from_dense(x.view(), 0.0)

@@ -87,3 +87,23 @@ fn single_rows_of_a_wide_sparse_table_come_close() {
         crate::assert_close(&model.coefficients, &best.coefficients, 0.1);
     }
 }
+
+#[test]
+fn a_given_rate_is_kept_and_the_course_shows_single_steps() {
+    let data = Generator::new(100, 3).regression().unwrap();
+    let plain = Fit::linear().method("plain".parse().unwrap());
+    let best = Fit::linear().run(&data.x, &data.y).unwrap().objective;
+    // With a curvature of 1, each step leaves (1 − rate)² of what there is to gain.
+    let course = plain.clone().rate(0.25).epochs(5).run(&data.x, &data.y).unwrap().course;
+    for pair in course.windows(2) {
+        crate::assert_close([&((pair[1].1 - best) / (pair[0].1 - best))], [&0.5625], 1e-9);
+    }
+    assert_eq!(plain.clone().rate(2.5).run(&data.x, &data.y).unwrap().status, Status::Diverged);
+
+    let noisy = plain.rate(0.1).batch(1).epochs(3);
+    let course = noisy.run(&data.x, &data.y).unwrap().course;
+    assert_eq!((course.len(), course[1].0), (301, 0.01));
+    assert!(course.windows(2).filter(|pair| pair[1].1 > pair[0].1).count() > 50);
+    assert_eq!(noisy.course_points(10).run(&data.x, &data.y).unwrap().course.len(), 11);
+    assert!(Fit::linear().rate(0.1).run(&data.x, &data.y).is_err());
+}

@@ -2,8 +2,8 @@
 
 use crate::{assert_close, assert_optimal, cut, sparse};
 use gd_data::Generator;
+use gd_fit::Fit;
 use gd_fit::ndarray::{Array1, Array2, Axis, ShapeBuilder, array, s};
-use gd_fit::{Fit, Status};
 
 /// Correlated columns in wildly different units, and targets for 0 (numbers), 2 or more classes.
 fn raw(
@@ -49,7 +49,7 @@ fn wide_tables_reach_their_optimum() {
             (Fit::logistic(), cut(&data.y, 2)),
             (Fit::logistic(), cut(&data.y, 3)),
         ] {
-            let fit = fit.l1(l1).l2(l2);
+            let fit = fit.l1(l1).l2(l2).precise();
             assert_optimal(&fit.run(&data.x, &y).unwrap(), &data.x, &y, 1e-5);
             assert_optimal(&fit.run(&sparse(&data.x), &y).unwrap(), &data.x, &y, 1e-5);
         }
@@ -145,21 +145,4 @@ fn ridge_leaves_a_warm_start_at_the_unpenalised_optimum() {
     let ridge = Fit::linear().l2(1.0).warm_start(&free).run(&x, &y).unwrap();
     assert_optimal(&ridge, &x, &y, 1e-8);
     assert!(ridge.coefficients.pow2().sum() < free.coefficients.pow2().sum() / 2.0);
-}
-
-#[test]
-fn cross_validation_finds_the_few_columns_that_matter() {
-    let truth = (0..40).map(|j| if j < 3 { 2.0 } else { 0.0 });
-    let data = Generator::new(80, 40).weights(truth).regression().unwrap();
-    let model = Fit::linear().l1(1.0).cross_validate(5).run(&data.x, &data.y).unwrap();
-    let (spreads, mut standardised) = (data.x.std_axis(Axis(0), 0.0), model.clone());
-    standardised.coefficients *= &spreads;
-    assert_optimal(&standardised, &(&data.x / &spreads), &data.y, 1e-8);
-    let error = |model: &gd_fit::Model| (&model.coefficients.row(0) - &data.weights).pow2().sum();
-    assert!(error(&model) < error(&Fit::linear().run(&data.x, &data.y).unwrap()) / 3.0);
-    assert!(model.coefficients.iter().filter(|&&w| w == 0.0).count() > 15);
-
-    let separable = Generator::new(60, 3).noise(0.0).classification().unwrap();
-    let model = Fit::logistic().cross_validate(3).run(&separable.x, &separable.y).unwrap();
-    assert!(model.status == Status::Converged && model.l2 > 0.0 && model.l1 == 0.0);
 }

@@ -83,6 +83,16 @@ impl Matrix<'_> {
         .max(1)
     }
 
+    /// The value in one cell.
+    #[inline(always)]
+    pub fn value(&self, row: usize, column: usize) -> f64 {
+        match self {
+            Self::F64(x) => x[[row, column]],
+            Self::F32(x) => x[[row, column]].into(),
+            Self::Sparse(x) => x.get(row, column).copied().unwrap_or(0.0),
+        }
+    }
+
     /// Calls `each` with the column and value of everything that `row` stores.
     #[inline(always)]
     pub fn visit_row(&self, row: usize, each: impl FnMut(usize, f64)) {
