@@ -21,9 +21,15 @@ fn fits() {
             ("logistic-l1", Normal(0.5), Logistic, (0.005, 0.0)),
             ("logistic-raw-units", RawUnits, Logistic, (0.0, l2)),
             ("logistic-sparse", Sparse, Logistic, (0.0, l2)),
+            ("least-squares-levels", Flights, Squared, (0.0, 0.0)),
+            ("logistic-levels", Flights, Logistic, (0.0, l2)),
             ("softmax", Normal(0.5), Softmax(5), (0.0, l2)),
         ] {
-            let columns = if kind == Sparse { sparse_columns } else { dense_columns };
+            let columns = match kind {
+                Sparse => sparse_columns,
+                Flights => 4160,
+                _ => dense_columns,
+            };
             let data = LazyCell::new(|| Recipe(rows, columns, kind, loss).generate());
             group.bench_function(format!("{name}/{rows}x{columns}"), |bencher| {
                 let (x, y) = (data.matrix(), &data.y);

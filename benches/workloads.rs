@@ -21,6 +21,9 @@ pub enum Columns {
     RawUnits,
     /// About 60 ones a row, in columns whose frequencies follow Zipf's law, as words do.
     Sparse,
+    /// The shape of a year's flights: four numbers, and the indicators of 16 carriers, 3 origins, 104
+    /// destinations and as many aircraft as fill the columns.
+    Flights,
 }
 
 /// Rows, columns, what the columns are like, and the loss that the targets suit.
@@ -52,6 +55,7 @@ impl Recipe {
                 Columns::Normal(rho) => Features::Dense(normal(rho)),
                 Columns::RawUnits => Features::Dense(normal(0.5)),
                 Columns::Sparse => Features::Sparse(words(rows, columns, random)),
+                Columns::Flights => Features::Sparse(flights(rows, columns, random)),
             },
             y: Array1::zeros(0),
         };
@@ -92,6 +96,27 @@ fn words(rows: usize, columns: usize, random: &mut impl Rng) -> SparseMatrix {
     }
     let ones = vec![1.0; indices.len()];
     SparseMatrix::new((rows, columns), starts, indices, ones)
+}
+
+fn flights(rows: usize, columns: usize, random: &mut impl Rng) -> SparseMatrix {
+    const NUMBERS: u32 = 4;
+    let few = [16, 3, 104];
+    let aircraft = columns as u32 + 1 - NUMBERS - few.iter().map(|levels| levels - 1).sum::<u32>();
+    let (mut starts, mut indices, mut values) = (vec![0], vec![], vec![]);
+    for _ in 0..rows {
+        indices.extend(0..NUMBERS);
+        values.extend((0..NUMBERS).map(|_| 3.0 + random.sample::<f64, _>(StandardNormal)));
+        let mut first = NUMBERS;
+        for levels in few.into_iter().chain([aircraft]) {
+            // Some levels are far more common than others, and the first has no column.
+            let level = (random.random::<f64>().powi(2) * f64::from(levels)) as u32;
+            indices.extend(level.checked_sub(1).map(|level| first + level));
+            first += levels - 1;
+        }
+        values.resize(indices.len(), 1.0);
+        starts.push(indices.len());
+    }
+    SparseMatrix::new((rows, columns), starts, indices, values)
 }
 
 impl Data {

@@ -35,7 +35,7 @@ class Request:
     def load(self, order: Order = "C") -> tuple[Any, Array]:
         """The matrix, stored by rows (C) or by columns (F), and the targets."""
         rows, columns, kind, _ = self.data
-        return _load(self.path, (rows, columns), kind == "Sparse", order)
+        return _load(self.path, (rows, columns), kind in ("Sparse", "Flights"), order)
 
 
 @lru_cache(maxsize=2)

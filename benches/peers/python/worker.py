@@ -17,6 +17,7 @@ MODULES = {
     "torch": "torch_peer",
     "matplotlib": "figures",
     "NumPy": "numpy_peer",
+    "SciPy": "scipy_peer",
 }
 
 

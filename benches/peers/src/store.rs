@@ -53,7 +53,7 @@ fn load(recipe @ Recipe(rows, columns, kind, _): Recipe) -> Result<Data> {
         Ok(read_npy::<_, Array1<T>>(path)?.into_raw_vec_and_offset().0)
     }
     let file = |name: &str| format!("{}/{name}.npy", folder(recipe));
-    let x = if kind == Columns::Sparse {
+    let x = if matches!(kind, Columns::Sparse | Columns::Flights) {
         let starts = list::<u32>(file("starts"))?.into_iter().map(|start| start as usize).collect();
         let (indices, values) = (list(file("indices"))?, list(file("values"))?);
         Features::Sparse(SparseMatrix::new((rows, columns), starts, indices, values))

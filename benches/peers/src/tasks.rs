@@ -150,6 +150,8 @@ pub fn all() -> Vec<Task> {
     add("least-squares", Fit { l1: 0.0, l2: 0.0 }, numbers, RIDGE, 2.0);
     add("ridge", Fit { l1: 0.0, l2: 0.01 }, numbers, &RIDGE[..RIDGE.len() - 1], 2.0);
     add("lasso", Fit { l1: 0.05, l2: 0.0 }, numbers, LASSO, 2.0);
+    let flights = Some(Recipe(327_000, 4160, Flights, Squared));
+    add("least-squares-levels", Fit { l1: 0.0, l2: 0.0 }, flights, &["SciPy direct"], 1.0);
     let classes = Some(Recipe(100_000, 50, Normal(0.5), Softmax(10)));
     add("softmax", usual(100_000), classes, SOFTMAX, 2.0);
 
