@@ -18,6 +18,7 @@ pub(crate) fn digits<'a>(
     point: &Point,
     geometry: &Geometry<'a>,
     proof: &Proof,
+    is_polished: bool,
 ) -> Vec<u8> {
     let (rows, columns) = (&task.rows, &task.rows.columns);
     let mut inverse = vec![0.0; rows.dimension()];
@@ -36,10 +37,14 @@ pub(crate) fn digits<'a>(
             .zip(moved)
             .for_each(|(sum, x): (&mut f64, f64)| *sum += x.abs() / PROBES as f64);
     }
-    let reach = LUCK * (2.0 * proof.gap + task.floor(point) / rows.count() as f64).sqrt();
+    // After polishing, the step is the error but for rounding, which favours no direction.
+    let directions =
+        if is_polished { (rows.dimension() as f64 / LUCK.powi(2)).max(1.0) } else { 1.0 };
+    let reach =
+        LUCK * (2.0 * proof.gap / directions + task.floor(point) / rows.count() as f64).sqrt();
     let step = proof.step.as_ref().map(|step| columns.to_raw(step));
     let of = |(i, w): (usize, f64)| {
-        let error = reach * inverse[i] + step.as_ref().map_or(0.0, |step| step[i].abs());
+        let error = reach * inverse[i] + step.as_ref().map_or(0.0, |step| LUCK * step[i].abs());
         // A digit is right if the error is at most half of its unit.
         let right = w.abs().log10().floor() - (2.0 * error).log10().ceil() + 1.0;
         if w == 0.0 { MOST_DIGITS } else { (right as u8).min(MOST_DIGITS) }

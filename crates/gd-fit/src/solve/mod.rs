@@ -201,21 +201,24 @@ impl<'a> Solver<'a> {
         watcher: Watcher<'_>,
     ) -> Solution {
         let task = self.task.clone();
-        let mut digits = certify::digits(&task, &self.point, &geometry, &proof);
-        let is_cheap = is_cheap_to_polish(&task.rows, &geometry.layout);
-        if is_cheap || (polish && digits.iter().any(|&digits| digits < certify::MOST_DIGITS)) {
+        let lacks_digits = || {
+            certify::digits(&task, &self.point, &geometry, &proof, false)
+                .iter()
+                .any(|&digits| digits < certify::MOST_DIGITS)
+        };
+        let is_polished =
+            is_cheap_to_polish(&task.rows, &geometry.layout) || (polish && lacks_digits());
+        if is_polished {
             proof = self.polish(&mut geometry, proof);
-            digits = certify::digits(&task, &self.point, &geometry, &proof);
             watcher(self.objective());
         }
         let undetermined = certify::undetermined(&task, &self.point, &geometry);
         if task.penalty.is_none() && !undetermined.is_empty() {
             let mut weights = self.point.weights.clone();
             geometry.shrink(&task, &mut weights);
-            if self.accept(task.evaluate(weights), -task.floor(&self.point)) {
-                digits = certify::digits(&task, &self.point, &geometry, &proof);
-            }
+            self.accept(task.evaluate(weights), -task.floor(&self.point));
         }
+        let digits = certify::digits(&task, &self.point, &geometry, &proof, is_polished);
         Solution { undetermined, digits, ..self.solution(Status::Converged) }
     }
 }
