@@ -76,8 +76,16 @@ macro_rules! methods {
                 match self { $(Self::$method(method) => method.stride(),)* }
             }
 
+            fn is_scale_free(&self) -> bool {
+                match self { $(Self::$method(method) => method.is_scale_free(),)* }
+            }
+
             fn stable_rate(&self, curvature: f64) -> Option<f64> {
                 match self { $(Self::$method(method) => method.stable_rate(curvature),)* }
+            }
+
+            fn has_weight_decay(&self) -> bool {
+                match self { $(Self::$method(method) => method.has_weight_decay(),)* }
             }
 
             fn momentum(&self) -> f64 {

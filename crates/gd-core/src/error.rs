@@ -1,4 +1,5 @@
-/// Why a run could not start. A run that has started ends in an [`Outcome`](crate::Outcome).
+/// Why a run could not start. One that has started ends in an [`Outcome`](crate::Outcome), unless its
+/// objective fails.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages say what the fields are")]
@@ -23,6 +24,12 @@ pub enum Error {
     /// Something is NaN or infinite.
     #[error("{0} is not finite")]
     NotFinite(&'static str),
+    /// Batches were asked of an objective that is no sum or mean over rows.
+    #[error("batches need an objective with rows, but this one has none; see `Objective::rows`")]
+    NoRows,
+    /// The objective returned an error of its own.
+    #[error("the objective failed: {0}")]
+    Objective(crate::Failure),
     /// No method has this name.
     #[error("there is no method `{0}`; the methods are {names}", names = crate::AnyMethod::NAMES.join(", "))]
     UnknownMethod(String),

@@ -10,7 +10,8 @@
 //! # Ok::<(), gd_core::Error>(())
 //! ```
 //!
-//! - An [`Objective`] is what is minimised. [`scalar`] and [`vector`] make one from closures.
+//! - An [`Objective`] is what is minimised. [`function`], [`differentiable`], [`scalar`] and others
+//!   make one from closures.
 //! - A [`Rule`] says how one coordinate moves: [`Plain`], [`Momentum`], [`Adam`] and others.
 //! - A [`Method`] takes one whole step. Every rule is one; [`LineSearch`], [`Accelerated`] and
 //!   [`Lbfgs`] need no rate. [`AnyMethod`] lists them all.
@@ -32,19 +33,23 @@ mod rounded;
 mod rules;
 mod run;
 mod sampler;
+mod verdict;
 
 pub use any_method::AnyMethod;
-pub use diagnosis::{Advice, Bottom, Diagnosis, Shape, Trouble};
+pub use diagnosis::{Advice, Diagnosis, Trial};
 pub use error::Error;
 pub use measure::{Curvature, GradientCheck, check_gradient};
-pub use methods::{Accelerated, Halt, Lbfgs, LineSearch, Method, Search, Stride};
+pub use methods::{Accelerated, Halt, Lbfgs, LineSearch, Method, Stride};
 pub use ndarray;
-pub use objective::{Objective, Point, Problem, RowSteps, scalar, vector};
-pub use real::Real;
+pub use objective::{
+    BoxedError, ErrorSlot, Failure, Objective, Point, Problem, RowSteps, batched, differentiable,
+    function, scalar, try_batched, try_differentiable, try_function, vector,
+};
+pub use real::{Coordinate, Real};
 pub use rounded::Rounded;
 pub use rules::{AdaGrad, Adam, AdamW, AmsGrad, Momentum, Nesterov, Plain, RmsProp, Rule, Stepper};
 pub use run::{
-    Cause, Checkpoint, Descent, FormatVersion, Length, Outcome, Run, Schedule, Settings, Status,
-    Trace,
+    Checkpoint, Descent, FormatVersion, Length, Outcome, Run, Schedule, Settings, Trace,
 };
 pub use sampler::{Batch, FullBatch, InOrder, Sampler};
+pub use verdict::{Bottom, Place, Shape, Status, Trouble};

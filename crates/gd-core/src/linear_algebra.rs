@@ -16,22 +16,23 @@ pub(crate) fn vectorized<T>(len: usize, work: impl FnOnce() -> T) -> T {
     if len < SHORT { work() } else { long(work) }
 }
 
+/// Σ term(aᵢ, bᵢ), in lanes that vector instructions can add side by side.
 #[inline(always)]
-pub(crate) fn dot<F: Real>(a: &[F], b: &[F]) -> f64 {
+fn sum<A: Copy, B: Copy>(a: &[A], b: &[B], term: impl Fn(A, B) -> f64) -> f64 {
     vectorized(
         a.len(),
         #[inline(always)]
         || {
             let ((a_blocks, a_rest), (b_blocks, b_rest)) =
                 (a.as_chunks::<SHORT>(), b.as_chunks::<SHORT>());
-            let rest: f64 = a_rest.iter().zip(b_rest).map(|(a, b)| a.wide() * b.wide()).sum();
+            let rest: f64 = a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b)).sum();
             if a_blocks.is_empty() {
                 return rest;
             }
             let mut lanes = [0.0; SHORT];
             for (a, b) in a_blocks.iter().zip(b_blocks) {
                 for i in 0..SHORT {
-                    lanes[i] += a[i].wide() * b[i].wide();
+                    lanes[i] += term(a[i], b[i]);
                 }
             }
             for half in [16, 8, 4, 2, 1] {
@@ -40,6 +41,27 @@ pub(crate) fn dot<F: Real>(a: &[F], b: &[F]) -> f64 {
             rest + lanes[0]
         },
     )
+}
+
+#[inline(always)]
+pub(crate) fn dot<F: Real>(a: &[F], b: &[F]) -> f64 {
+    sum(a, b, |a, b| a.wide() * b.wide())
+}
+
+/// Σ (aᵢ·scaleᵢ)²
+#[inline(always)]
+pub(crate) fn scaled_square<F: Real>(a: &[F], scales: &[f64]) -> f64 {
+    sum(a, scales, |a, scale| (a.wide() * scale).powi(2))
+}
+
+/// `aᵢ ← factor·scaleᵢ²·aᵢ`
+#[inline(always)]
+pub(crate) fn precondition<F: Real>(a: &mut [F], factor: f64, scales: &[f64]) {
+    vectorized(
+        a.len(),
+        #[inline(always)]
+        || a.iter_mut().zip(scales).for_each(|(a, s)| *a = F::of(a.wide() * s * (s * factor))),
+    );
 }
 
 /// The Euclidean norm, also where its square would overflow or underflow.
@@ -77,7 +99,17 @@ pub(crate) fn subtract<F: Real>(out: &mut [F], a: &[F], b: &[F]) {
     out.iter_mut().zip(a.iter().zip(b)).for_each(|(out, (&a, &b))| *out = a - b);
 }
 
-/// The `index`-th of some fixed vectors that line up with nothing, for use in place of random ones.
-pub(crate) fn irregular<F: Real>(dimension: usize, index: usize) -> Vec<F> {
-    (0..dimension).map(|i| F::of(((i + index) as f64).powi(2).sin())).collect()
+/// Entry `i` of one of many fixed vectors that line up with nothing, for use in place of random
+/// ones. Its size is between ½ and 1. The bits are mixed as in SplitMix64.
+pub(crate) fn irregular(i: usize, pattern: usize) -> f64 {
+    let mut bits = (i as u64 + ((pattern as u64 + 1) << 40)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    let share = (bits >> 32) as i32 as f64 / 2f64.powi(32);
+    share + 0.5f64.copysign(share)
+}
+
+/// The largest of some sizes, or 0 of none.
+pub(crate) fn largest(sizes: impl IntoIterator<Item = f64>) -> f64 {
+    sizes.into_iter().fold(0.0, f64::max)
 }

@@ -26,3 +26,22 @@ impl Real for f64 {
         x
     }
 }
+
+/// A number of a point, owned or borrowed. So a point can be given as a `Vec`, a slice, an array, an
+/// `ndarray` or an iterator, by value or by reference.
+pub trait Coordinate<F> {
+    /// The number.
+    fn value(self) -> F;
+}
+
+impl<F: Real> Coordinate<F> for F {
+    fn value(self) -> F {
+        self
+    }
+}
+
+impl<F: Real> Coordinate<F> for &F {
+    fn value(self) -> F {
+        *self
+    }
+}

@@ -33,6 +33,11 @@ impl Batch<'_> {
         }
     }
 
+    /// The indices of these rows, in data that has `rows`.
+    pub fn indices(self, rows: usize) -> impl ExactSizeIterator<Item = usize> {
+        (0..self.count(rows)).map(move |i| self.row(i))
+    }
+
     /// The rows at these places in the batch.
     #[inline]
     pub fn part(self, places: Range<usize>) -> Self {

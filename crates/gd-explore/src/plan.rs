@@ -192,7 +192,7 @@ pub fn status_name(status: Status) -> &'static str {
         Status::StepLimit => "step limit",
         Status::Stalled => "stalled",
         Status::Diverged => "diverged",
-        //SADDLE
+        Status::Saddle => "saddle",
     }
 }
 

@@ -3,15 +3,14 @@
 mod report;
 mod solve;
 mod start;
-mod tuning;
 
 use crate::output::Report;
 use anyhow::ensure;
 use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
-use gd_core::{AnyMethod, Method, Momentum, Nesterov, Schedule, Stride};
+use gd_core::{AnyMethod, Method, Momentum, Nesterov, Schedule, Status, Stride};
 use gd_formula::Formula;
 use gd_plot::{Figure, Format};
-use solve::{Plan, Status, Task};
+use solve::{Plan, Task};
 use std::path::PathBuf;
 
 const STEPS: u64 = 100_000;
@@ -24,6 +23,8 @@ Examples:
     descend minimize '20*x^2 + y^2' --start -2,-4 --method momentum --rate 0.049 --momentum 0.4 --steps 50
   Race several methods:
     descend minimize '(1-x)^2 + 100*(y-x^2)^2' --start -1.2,1 --method plain,adam,lbfgs --plot race.svg
+  Stay within bounds:
+    descend minimize '(x-3)^2 + (y+1)^2' --start 0,1 --bounds x=:2,y=0:
   See why a run fails:
     descend minimize '20*x^2 + y^2' --start x=-2,y=-4 --method plain --rate 0.051
 
@@ -40,6 +41,9 @@ pub struct Arguments {
     /// Where to begin: in the variables' natural order (-2,-4), or by name (x=-2,y=-4)
     #[arg(long, allow_hyphen_values = true, value_name = "VALUES")]
     start: Option<String>,
+    /// Keep variables within ranges, either end of which may be left out: in order (0:1,:5), or by name (x=0:1)
+    #[arg(long, allow_hyphen_values = true, value_name = "RANGES")]
+    bounds: Option<String>,
     /// One method, or several to compare [default: lbfgs; with --rate, plain; with --momentum, momentum]
     #[arg(long, value_delimiter = ',', value_parser = MethodParser, value_name = "NAMES")]
     method: Vec<AnyMethod>,
@@ -55,7 +59,7 @@ pub struct Arguments {
     /// The step limit [default: 100000]
     #[arg(long, allow_hyphen_values = true, value_name = "N")]
     steps: Option<u64>,
-    /// Stop at a gradient of this size [default: stop within about 1e-8 of the minimum]
+    /// Stop at a gradient of this size [default: stop on a local minimum, whatever the units]
     #[arg(long, allow_hyphen_values = true, value_name = "SIZE")]
     tolerance: Option<f64>,
     /// Draw the run as .png, .svg or .gif
@@ -102,7 +106,14 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
         &[("--plot", plot.as_deref()), ("--trace", trace.as_deref())],
     )?;
 
-    let task = Task::new(&formula, start, steps.unwrap_or(STEPS), *tolerance)?;
+    let bounds = start::bounds(arguments.bounds.as_deref(), &formula)?;
+    let task = Task {
+        formula: &formula,
+        start,
+        bounds,
+        steps: steps.unwrap_or(STEPS),
+        tolerance: *tolerance,
+    };
     let plans = arguments.plans()?;
     plans.iter().try_for_each(|&plan| task.check(plan))?;
     let solutions =
@@ -132,7 +143,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
         } else {
             report::text(formula.variables(), &solutions)
         },
-        succeeded: solutions.iter().all(|solution| is_success(solution.status)),
+        succeeded: solutions.iter().all(|solution| is_success(solution.outcome.status)),
     })
 }
 

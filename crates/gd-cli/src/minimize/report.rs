@@ -1,9 +1,9 @@
 //! Solutions as text and as JSON.
 
-use super::solve::{Solution, Status};
+use super::solve::Solution;
 use super::start::count;
 use crate::output::{self, table};
-use gd_core::{Advice, AnyMethod, Diagnosis, Method, Rounded, Schedule, Stride};
+use gd_core::{Advice, AnyMethod, Diagnosis, Method, Outcome, Rounded, Schedule, Status, Stride};
 use serde::Serialize;
 
 /// The most variables that the table of several methods shows.
@@ -11,7 +11,7 @@ const COLUMNS: usize = 6;
 
 pub fn text(variables: &[String], solutions: &[Solution]) -> String {
     if let [solution] = solutions {
-        let Solution { outcome, status, .. } = solution;
+        let Solution { outcome: outcome @ Outcome { status, .. }, .. } = solution;
         let place = if *status == Status::Diverged { "; the best point seen was" } else { " at" };
         let names = variables.iter().map(String::as_str).chain(["loss"]);
         let values = outcome.point.iter().chain([&outcome.loss]);
@@ -33,8 +33,8 @@ pub fn text(variables: &[String], solutions: &[Solution]) -> String {
     let mut rows =
         vec![header.into_iter().chain(variables.iter().take(COLUMNS).cloned()).collect()];
     let mut notes = String::new();
-    for solution @ Solution { plan, outcome, status, .. } in solutions {
-        let cells = [plan.method.name(), words(*status).1].map(str::to_owned).into_iter();
+    for solution @ Solution { plan, outcome, .. } in solutions {
+        let cells = [plan.method.name(), words(outcome.status).1].map(str::to_owned).into_iter();
         let point = outcome.point.iter().take(COLUMNS).copied().map(number);
         rows.push(
             cells.chain([outcome.steps.to_string(), number(outcome.loss)]).chain(point).collect(),
@@ -74,7 +74,7 @@ pub fn json(variables: &[String], solutions: &[Solution]) -> anyhow::Result<Stri
     }
 
     let runs = solutions.iter().map(|solution @ Solution { plan, outcome, .. }| Run {
-        status: solution.status,
+        status: outcome.status,
         variables,
         point: outcome.point.to_vec(),
         loss: outcome.loss,
@@ -141,16 +141,13 @@ fn settings(Solution { plan, is_tuned, .. }: &Solution) -> String {
 fn diagnosis(solution: &Solution, in_brief: bool) -> Option<String> {
     let mut diagnosis = solution.diagnosis.clone()?;
     diagnosis.curvature.take_if(|_| in_brief);
-    let mut options = options(&std::mem::take(&mut diagnosis.advice));
-    if matches!(solution.plan.method, AnyMethod::AdamW(_)) && diagnosis.troubles.is_empty() {
-        options
-            .push("--method adam, which has no weight decay to pull it off the minimum".to_owned());
-    } else if diagnosis.troubles.is_empty() && solution.status == Status::StepLimit {
-        options.push("more --steps".to_owned());
-    }
-    let advice =
-        if options.is_empty() { String::new() } else { format!("\nTry {}", options.join(" ")) };
-    Some(format!("{diagnosis}{advice}"))
+    let advice = diagnosis.trial.map(|trial| {
+        format!(
+            "\nIn a trial, the advice below {trial}.\nTry {}",
+            options(&diagnosis.advice).join(" ")
+        )
+    });
+    Some(diagnosis.findings() + &advice.unwrap_or_default())
 }
 
 fn options(advice: &Advice) -> Vec<String> {
@@ -164,7 +161,10 @@ fn options(advice: &Advice) -> Vec<String> {
         _ => "without --decay".to_owned(),
     });
     let start = advice.start.as_ref().map(|start| {
-        format!("--start {}", start.iter().copied().map(number).collect::<Vec<_>>().join(","))
+        format!(
+            "--start {}",
+            start.iter().map(|&w| Rounded(w, 17).to_string()).collect::<Vec<_>>().join(",")
+        )
     });
     [method, rate, decay, start].into_iter().flatten().collect()
 }

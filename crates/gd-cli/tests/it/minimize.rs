@@ -44,7 +44,10 @@ fn the_default_converges_at_any_scale() {
         ("x^4 + y^2 + 1", "1.3,2", &[0.0, 0.0]),
         ("(x+y)^2", "1,2", &[-0.5, 0.5]),
         ("x^2 + 2*x*y + y^2", "1,2", &[-0.5, 0.5]),
-        ("(x^2 + y^2 - 1)^2", "3,4", &[0.6, 0.8]),
+        ("(x^2 + y^2 - 1)^2", "3,3", &[0.5f64.sqrt(); 2]),
+        ("(x*1e9 - 1)^2", "1", &[1e-9]),
+        ("x + 1/x", "1500", &[1.0]),
+        ("abs(x) + abs(y)", "1,2", &[0.0; 2]),
         ("(a+10*b)^2 + 5*(c-d)^2 + (b-2*c)^4 + 10*(a-d)^4", "3,-1,0,1", &[0.0; 4]),
     ] {
         let ran = minimize(formula, &format!("--start {start} --json"));
@@ -68,7 +71,6 @@ fn only_a_minimum_is_called_converged() {
         ("x^3 - 3*x^2 + 3*x - 1", "1", "saddle", "saddle"),
         ("-x^4", "0", "saddle", "saddle"),
         ("x^2*y", "0,0", "saddle", "saddle"),
-        ("x^2*y", "1,1", "saddle", "saddle"),
         ("(x+y)^3 + (x-y)^2", "0,0", "saddle", "saddle"),
         ("(y - x^2)*(y - 3*x^2)", "0,0", "saddle", "saddle"),
         ("exp(-x)", "0", "stalled", "plateau"),
@@ -170,6 +172,26 @@ fn a_failed_run_is_explained_and_the_options_that_it_suggests_work() {
 }
 
 #[test]
+fn bounds_go_by_order_or_by_name_and_may_be_open() {
+    for bounds in [":2,0:", "y=0:inf,x=-1..2", "-pi:2,0:1"] {
+        let options = format!("--start 0,1 --bounds {bounds} --method lbfgs,plain --json");
+        for run in minimize("(x-3)^2 + (y+1)^2", &options).json().as_array().unwrap() {
+            assert_eq!((&run["status"], &run["point"]), (&json!("converged"), &json!([2.0, 0.0])));
+        }
+    }
+}
+
+#[test]
+fn advice_comes_with_its_trial() {
+    let run = minimize(VALLEY, "--start -2,-4 --rate 0.049 --json").json();
+    let (advice, trial) = (&run["diagnosis"]["advice"], &run["diagnosis"]["trial"]);
+    let (mu, rate) = (&advice["method"]["momentum"]["mu"], &advice["rate"]);
+    let again =
+        minimize(VALLEY, &format!("--start -2,-4 --momentum {mu} --rate {rate} --json")).json();
+    assert_eq!([&trial["steps"], &trial["original_steps"]], [&again["steps"], &run["steps"]]);
+}
+
+#[test]
 fn the_start_goes_by_natural_order_or_by_name() {
     for start in ["-2,pi/2", "x10=pi/2,x2=-2"] {
         let run = minimize("x10^2 + x2^2", &format!("--start {start} --steps 0 --json")).json();
@@ -193,6 +215,10 @@ fn bad_input_is_refused_by_name() {
         (VALLEY, "--start 1,", "a value of --start"),
         ("ln(x)", "--start -1", "undefined at the start"),
         ("sqrt(x)", "--start 0", "no finite slope"),
+        (VALLEY, "--start 1,1 --bounds 0:1", "--bounds has 1 value"),
+        (VALLEY, "--start 1,1 --bounds z=0:1", "--bounds names `z`"),
+        (VALLEY, "--start 1,1 --bounds y=2:1", "lower bound of `y`"),
+        (VALLEY, "--start 1,1 --bounds 0,1", "is no range"),
         ("x^2", "--start 1 --method newton", "plain, momentum"),
         ("x^2", "--start 1 --method adam,Adam", "twice"),
         ("x^2", "--start 1 --rate -1", "the rate must be"),

@@ -1,26 +1,29 @@
 //! Why a run failed or crawled.
 
-mod bottom;
-mod pace;
-mod probe;
+mod rate;
 mod report;
+mod suspects;
+mod terrain;
+mod trials;
 
-pub use bottom::{Bottom, Shape};
-pub use report::{Advice, Diagnosis, Trouble};
+pub use report::{Advice, Diagnosis, Trial};
 
-use crate::linear_algebra::{add_scaled, norm};
-use crate::measure::gradient_check::check_coordinates;
+use crate::measure::find_mismatch;
+use crate::objective::unless_failed;
 use crate::*;
-use pace::Pace;
+use suspects::{Case, Suspect};
+use terrain::Terrain;
+use trials::Trials;
 
-/// A run that took more steps than this to converge has crawled.
+/// A run that took more steps than this to converge has crawled. A search is allowed five times as many.
 const CRAWL: u64 = 200;
-/// How many batches stand for all of them.
-const BATCHES: u64 = 8;
 
-impl<O: ?Sized, M: Method, S: Sampler + Clone> Descent<'_, O, M, S> {
-    /// Says which troubles this descent met on its way to `outcome`, and what to try. It needs no
-    /// trace, and costs a bounded number of gradients: see [`Bottom::below`].
+impl<O: ?Sized, M: Method + Clone, S: Sampler + Clone> Descent<'_, O, M, S> {
+    /// Says which troubles this descent met on its way to `outcome`, and what helps. It needs no trace.
+    ///
+    /// Advice has been tried: from the same start and with the same budget, it ended lower, or as low
+    /// and sooner. That takes at most 12 runs, each of at most 100,000 steps or as many as this one
+    /// took, and a search for the [`Bottom`].
     ///
     /// ```
     /// use gd_core::{Descent, Plain, Status, Trouble, scalar};
@@ -36,109 +39,102 @@ impl<O: ?Sized, M: Method, S: Sampler + Clone> Descent<'_, O, M, S> {
     /// ```
     ///
     /// # Errors
-    /// If a setting is out of range, or the outcome does not fit the objective.
+    /// If a setting is out of range, the outcome does not fit the objective, or that fails.
     pub fn diagnose<F: Real>(&self, outcome: &Outcome<F>) -> Result<Diagnosis, Error>
     where
         O: Objective<F>,
     {
-        let (start, point) = (outcome.start.to_vec(), outcome.point.to_vec());
-        run::checkpoint::check(
-            self.objective,
-            &self.method,
-            &self.sampler,
-            &self.settings,
-            &point,
-        )?;
+        let (start, point) = (self.checked(&outcome.start)?, self.checked(&outcome.point)?);
         Error::unless_length("the outcome's start", point.len(), start.len())?;
-        let problem = Problem { objective: self.objective, settings: &self.settings };
-        let curvature = Curvature::of(&problem, &point, Batch::All);
-        let mut diagnosis = Diagnosis { curvature, ..Diagnosis::default() };
+        let objective = &self.objective as &dyn Objective<F>;
+        let curvature = Curvature::of(&self.settings.problem(objective), &point, Batch::All);
+        let diagnosis = Diagnosis { curvature, ..Diagnosis::default() };
+        let outcome = &self.confirm(outcome.clone())?;
 
-        let converged = outcome.status == Status::Converged;
-        let misfit = |point: &[F]| {
-            let check = check_coordinates(self.objective, point, 16);
-            (!check.passed && check.difference.is_finite()).then_some(check)
+        let in_batches = self.sampler.size() < objective.rows();
+        let crawl = if self.method.stride() == Stride::Searched { 5 * CRAWL } else { CRAWL };
+        let is_brisk = outcome.steps <= crawl || !matches!(self.settings.length, Length::AtMost(_));
+        let diagnosis = if outcome.status == Status::Converged && is_brisk {
+            diagnosis
+        } else if let Some(check) = find_mismatch(objective, &start, in_batches) {
+            Diagnosis { troubles: vec![Trouble::WrongGradient(check)], ..diagnosis }
+        } else {
+            unless_failed(objective, &point, outcome.loss)?;
+            // A run that ended above its start has left the basin that it was meant for.
+            let start_loss = self.settings.problem(objective).point_at(start.iter().copied()).loss;
+            let bottom =
+                self.bottom(&start, if outcome.loss > start_loss { &start } else { &point })?;
+            let terrain = &Terrain::new(self, &start, bottom);
+            let (method, settings, noise) =
+                (&self.method, &self.settings, self.batch_noise(&point));
+            unless_failed(objective, &point, outcome.loss)?;
+            self.investigate(&Case { method, settings, outcome, terrain, noise }, diagnosis)?
         };
-        // A wrong gradient can converge too, to a place where the loss is not level.
-        let is_suspect = !converged || (outcome.steps > 0 && misfit(&point).is_some());
-        if let Some(check) = misfit(&start).filter(|_| is_suspect) {
-            diagnosis.troubles.push(Trouble::WrongGradient(check));
-            return Ok(diagnosis);
+        unless_failed(objective, &point, outcome.loss).map(|()| diagnosis)
+    }
+
+    /// Tries the suspects' remedies. If none converges, it tries other rates, and then L-BFGS.
+    fn investigate<F: Real>(
+        &self,
+        case: &Case<F, M>,
+        mut diagnosis: Diagnosis,
+    ) -> Result<Diagnosis, Error>
+    where
+        O: Objective<F>,
+    {
+        let (mut trials, troubles) = (Trials::new(self, case.outcome), &mut diagnosis.troubles);
+        let is_rate = |trouble: &Trouble| {
+            matches!(
+                trouble,
+                Trouble::RateTooLarge { .. }
+                    | Trouble::RateTooSmall { .. }
+                    | Trouble::Hovering { .. }
+            )
+        };
+        for Suspect { trouble, is_certain, remedies } in case.suspects() {
+            let (helps, leads) = trials.attempt(remedies)?;
+            // The other remedies bring a rate of their own, so a wrong rate stays the main trouble.
+            let place = if leads {
+                troubles.iter().take_while(|&other| is_rate(other)).count()
+            } else {
+                troubles.len()
+            };
+            if helps || is_certain {
+                troubles.insert(place, trouble);
+            }
         }
-        let bottom = Bottom::of(&problem, point)?;
-        match bottom.shape {
-            Shape::Minimum | Shape::Slope if converged && outcome.steps <= CRAWL => {}
-            Shape::Minimum | Shape::Slope => self.judge_pace(outcome, &bottom, &mut diagnosis),
-            Shape::Saddle if outcome.status == Status::Diverged => {
-                self.judge_pace(outcome, &bottom, &mut diagnosis)
+        // Where there is no minimum, a lower loss is no help.
+        let has_no_minimum = troubles.iter().any(|trouble| {
+            matches!(trouble, Trouble::Unbounded | Trouble::Plateau | Trouble::Saddle)
+        });
+        if !trials.has_converged() && !has_no_minimum && !troubles.iter().any(is_rate) {
+            let mut winner = None;
+            for Suspect { trouble, remedies, .. } in case.other_rates() {
+                winner = trials.attempt(remedies)?.1.then_some(trouble).or(winner);
             }
-            Shape::Saddle => {
-                diagnosis.troubles.push(Trouble::Saddle);
-                diagnosis.advice.start =
-                    bottom.way_down.map(|way| way.into_iter().map(F::wide).collect());
-            }
-            Shape::Endless => diagnosis.troubles.push(Trouble::Unbounded),
-            Shape::Plateau => diagnosis.troubles.push(Trouble::Plateau),
-            Shape::Corner => diagnosis.troubles.push(Trouble::Corner),
+            // A factor of three in the rate is a trouble only if it is the cure.
+            troubles.splice(..0, winner.filter(|_| trials.has_converged()));
+        }
+        let may_search = case.noise.0 == 0.0 && !self.method.is_scale_free();
+        if !trials.has_converged() && !has_no_minimum && may_search {
+            let schedule =
+                (self.settings.schedule != Schedule::Constant).then_some(Schedule::Constant);
+            let method = Some(AnyMethod::Lbfgs(Lbfgs::default()));
+            trials.attempt(vec![Advice { method, schedule, ..Advice::default() }])?;
+        }
+
+        diagnosis.trials = trials.tried.len();
+        if let Some((advice, found)) = trials.best {
+            diagnosis.advice = advice;
+            diagnosis.trial = Some(Trial::new(&found, case.outcome));
         }
         Ok(diagnosis)
     }
 
-    /// Finds what slowed or upset a run that had a minimum to go to.
-    fn judge_pace<F: Real>(
-        &self,
-        outcome: &Outcome<F>,
-        bottom: &Bottom<F>,
-        diagnosis: &mut Diagnosis,
-    ) where
+    fn step_limit<F: Real>(&self) -> u64
+    where
         O: Objective<F>,
     {
-        let problem = Problem { objective: self.objective, settings: &self.settings };
-        let Some(mut range) = bottom.curvature.or(diagnosis.curvature) else { return };
-        let (rows, mut sampler) = (self.objective.rows(), self.sampler.clone());
-        let batches = if sampler.size() < rows { BATCHES } else { 0 };
-        // A step on a batch of a summed loss feels only this share of the gradient and curvature.
-        let share = problem.share(sampler.batch(0, rows));
-        let (start, mut point) = (outcome.start.to_vec(), Point::at(outcome.point.to_vec()));
-        let steepest_at_bottom = share * range.largest;
-        for other in
-            [diagnosis.curvature, Curvature::of(&problem, &start, Batch::All)].into_iter().flatten()
-        {
-            range.largest = range.largest.max(other.largest);
-        }
-
-        problem.evaluate(&mut point);
-        let (gradient, mut steepest, mut noise) =
-            (point.gradient.clone(), share * range.largest, 0f64);
-        for step in 0..batches {
-            let batch = sampler.batch(step, rows);
-            steepest =
-                steepest.max(Curvature::of(&problem, &start, batch).map_or(0.0, |c| c.largest));
-            problem.differentiate(&mut point, batch);
-            add_scaled(&mut point.gradient, -problem.share(batch), &gradient);
-            noise = noise.hypot(norm(&point.gradient) / (batches as f64).sqrt());
-        }
-        let distance_from = |weights: &[F]| {
-            weights
-                .iter()
-                .zip(&bottom.point)
-                .fold(0.0, |most, (&a, &b)| (a - b).wide().abs().max(most))
-        };
-        let pace = Pace {
-            status: outcome.status,
-            steps: outcome.steps,
-            range,
-            flattest: share * range.smallest.max(0.0),
-            steepest,
-            steepest_at_bottom,
-            way: distance_from(&start),
-            distance: distance_from(&point.weights),
-            excess: share * (outcome.loss - bottom.loss),
-            signal: share * outcome.gradient_norm,
-            noise,
-        };
-        if steepest > 0.0 {
-            pace.judge(&self.method, &self.settings, diagnosis);
-        }
+        self.settings.length.steps(self.sampler.steps_per_epoch(self.objective.rows()))
     }
 }

@@ -1,6 +1,6 @@
 //! What a diagnosis says, as values and as text.
 
-use crate::{AnyMethod, Curvature, GradientCheck, Method, Rounded, Schedule, Stride};
+use crate::{AnyMethod, Curvature, Outcome, Rounded, Schedule, Status, Trouble};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -9,43 +9,16 @@ use std::fmt;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Diagnosis {
-    /// The troubles that the run met. A run that went well has none.
+    /// The troubles that the run met, the main one first. A run that went well has none.
     pub troubles: Vec<Trouble>,
     /// The curvature at the outcome's point, if the gradient is finite around it.
     pub curvature: Option<Curvature>,
-    /// What to try next.
+    /// What to try next. It is empty if nothing that was tried helps.
     pub advice: Advice,
-}
-
-/// Something that keeps descent from a minimum.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "each variant says what its fields are")]
-pub enum Trouble {
-    /// The `rate` is near or above the largest `stable` one. That is `None` if the steps overshot into
-    /// ground steeper than any that was measured.
-    RateTooLarge { rate: f64, stable: Option<f64> },
-    /// The `rate` is far below a `good` one.
-    RateTooSmall { rate: f64, good: f64 },
-    /// The curvatures, from the start to the bottom, span too wide a range for any one rate.
-    IllConditioned(Curvature),
-    /// The `momentum` is well above the `critical` one, past which the run overshoots.
-    Rolling { momentum: f64, critical: f64 },
-    /// An adaptive rule's steps stay about as long as the `rate`, though the bottom is only `distance` away.
-    Hovering { rate: f64, distance: f64 },
-    /// A batch's gradient is off by `noise`, which drowns a true gradient of size `signal`.
-    BatchNoise { noise: f64, signal: f64 },
-    /// The run leads to level ground with a way down: a saddle, a maximum or an inflection.
-    Saddle,
-    /// The loss falls without end.
-    Unbounded,
-    /// The loss flattens out and never rises again.
-    Plateau,
-    /// The run leads to a kink, a pole or the edge of the domain.
-    Corner,
-    /// The gradient disagrees with the loss.
-    WrongGradient(GradientCheck),
+    /// What the advice gave when it was tried.
+    pub trial: Option<Trial>,
+    /// How many trial runs were made.
+    pub trials: usize,
 }
 
 /// Settings to try in place of the run's own. What is `None` can stay.
@@ -62,76 +35,117 @@ pub struct Advice {
     pub start: Option<Vec<f64>>,
 }
 
-fn short(value: f64) -> Rounded {
-    Rounded(value, 3)
+/// What the run gave under the advice, beside what it gave without. It prints as a clause.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Trial {
+    /// How it ended under the advice.
+    pub status: Status,
+    /// The steps that it took.
+    pub steps: u64,
+    /// The loss that it ended at.
+    pub loss: f64,
+    /// How the original run ended.
+    pub original_status: Status,
+    /// The steps that the original run took.
+    pub original_steps: u64,
+    /// The loss that the original run ended at.
+    pub original_loss: f64,
 }
 
-impl fmt::Display for Diagnosis {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Trial {
+    pub(super) fn new<F>(found: &Outcome<F>, original: &Outcome<F>) -> Self {
+        Self {
+            status: found.status,
+            steps: found.steps,
+            loss: found.loss,
+            original_status: original.status,
+            original_steps: original.steps,
+            original_loss: original.loss,
+        }
+    }
+}
+
+impl Diagnosis {
+    /// The troubles and the curvature, a line each: all of the text but the advice.
+    pub fn findings(&self) -> String {
         let mut lines: Vec<_> = self.troubles.iter().map(Trouble::to_string).collect();
         if lines.is_empty() {
             lines.push("None of the usual troubles shows.".to_owned());
         }
-        lines.extend(self.curvature.map(|curvature| curvature.to_string()));
-        lines.extend((self.advice != Advice::default()).then(|| self.advice.to_string()));
-        f.write_str(&lines.join("\n"))
+        let has_limit =
+            matches!(self.troubles[..], [Trouble::RateTooLarge { stable: Some(_), .. }, ..]);
+        lines.extend(self.curvature.map(|curvature| {
+            let stable =
+                curvature.stable_rate(0.0).filter(|_| curvature.smallest > 0.0 && !has_limit);
+            let most = if curvature.settled { "" } else { "at most " };
+            let stable = stable.map(|rate| {
+                format!(
+                    "; plain descent is stable there below a rate of {most}{}",
+                    Rounded(rate, 3)
+                )
+            });
+            format!("At the point reported, {curvature}{}.", stable.unwrap_or_default())
+        }));
+        if self.trial.is_none() && self.trials > 0 {
+            let trials = if self.trials == 1 {
+                "a trial".to_owned()
+            } else {
+                format!("{} trials", self.trials)
+            };
+            lines.push(format!(
+                "Nothing helps: in {trials} of other settings, no run ends lower or sooner."
+            ));
+        } else if self.trial.is_none() && !self.troubles.is_empty() {
+            lines.push("Nothing helps here that a rate or a method can change.".to_owned());
+        }
+        lines.join("\n")
     }
 }
 
-impl fmt::Display for Trouble {
+impl fmt::Display for Diagnosis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::RateTooLarge { rate, stable: Some(stable) } => write!(
-                f,
-                "The rate {} is too large: the largest stable rate is {}.",
-                short(rate), short(stable)
-            ),
-            Self::RateTooLarge { rate, stable: None } => write!(
-                f,
-                "The rate {} is too large: the steps overshot into steeper ground, or out of the domain.",
-                short(rate)
-            ),
-            Self::RateTooSmall { rate, good } => write!(
-                f,
-                "The rate {} is too small: the problem allows about {}.",
-                short(rate), short(good)
-            ),
-            Self::IllConditioned(Curvature { smallest, largest, settled }) => write!(
-                f,
-                "The problem is ill conditioned: a curvature of {} on the way limits the step, while that at the bottom is as low as {}{}.",
-                short(largest), short(smallest.max(0.0)), if settled { "" } else { " or less" }
-            ),
-            Self::Rolling { momentum, critical } => write!(
-                f,
-                "The run rolls to and fro: at this rate a momentum above {} overshoots, and it is {}.",
-                Rounded(critical, 2), short(momentum)
-            ),
-            Self::Hovering { rate, distance } => write!(
-                f,
-                "The rate {} is too large to settle: the run hovers {} from the bottom.",
-                short(rate), Rounded(distance, 2)
-            ),
-            Self::BatchNoise { noise, signal } => write!(
-                f,
-                "The batches are noisy: a batch's gradient is off by about {}, and the true one is only {}.",
-                Rounded(noise, 2), Rounded(signal, 2)
-            ),
-            Self::Saddle => f.write_str("The run leads to a saddle or a maximum: the gradient is zero there, but the loss can still fall."),
-            Self::Unbounded => f.write_str("The loss falls without end, so there is no minimum this way."),
-            Self::Plateau => f.write_str("The loss flattens out and never rises again, so no minimum can be confirmed this way."),
-            Self::Corner => f.write_str("The run leads to a kink, a pole or the edge of the domain, where the gradient cannot confirm a minimum."),
-            Self::WrongGradient(check) => check.fmt(f),
+        f.write_str(&self.findings())?;
+        self.trial.map_or(Ok(()), |trial| write!(f, "\n{} In a trial, that {trial}.", self.advice))
+    }
+}
+
+impl fmt::Display for Trial {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { steps, original_steps, .. } = *self;
+        // The fewest digits that tell the two losses apart.
+        let losses = |digits| [self.loss, self.original_loss].map(|loss| Rounded(loss, digits));
+        let [loss, original] =
+            (3..17).map(losses).find(|[a, b]| a.value() != b.value()).unwrap_or(losses(7));
+        let plural = if steps == 1 { "" } else { "s" };
+        match (self.status, self.original_status) {
+            (Status::Converged, Status::Converged) if steps < original_steps => {
+                write!(f, "converges in {steps} step{plural}, against {original_steps}")
+            }
+            (Status::Converged, _) if self.loss < self.original_loss => {
+                write!(
+                    f,
+                    "converges in {steps} step{plural}, at a loss of {loss} against {original}"
+                )
+            }
+            (Status::Converged, _) => {
+                write!(
+                    f,
+                    "converges in {steps} step{plural}, where this run had not in {original_steps}"
+                )
+            }
+            _ => write!(f, "ends at a loss of {loss}, against {original}"),
         }
     }
 }
 
 impl fmt::Display for Advice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let method = self.method.map(|method| match method.stride() {
-            Stride::Rule => format!("momentum {}", method.momentum()),
+        let method = self.method.map(|method| match method {
+            AnyMethod::Momentum(rule) => format!("momentum {}", rule.mu),
             _ => format!("the method {}", method.name()),
         });
-        let rate = self.rate.map(|rate| format!("a rate of {}", short(rate)));
+        let rate = self.rate.map(|rate| format!("a rate of {}", Rounded(rate, 3)));
         let schedule = self.schedule.map(|schedule| match schedule {
             Schedule::Constant => "no schedule".to_owned(),
             Schedule::Exponential { factor } => {
@@ -142,28 +156,5 @@ impl fmt::Display for Advice {
         let start = self.start.as_ref().map(|_| "a start a little to one side".to_owned());
         let parts: Vec<_> = [method, rate, schedule, start].into_iter().flatten().collect();
         if parts.is_empty() { Ok(()) } else { write!(f, "Try {}.", parts.join(" with ")) }
-    }
-}
-
-impl fmt::Display for Curvature {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (least, most) = if self.settled { ("", "") } else { ("at least ", "at most ") };
-        if self.smallest == self.largest {
-            write!(f, "The curvature is {}", short(self.largest))?;
-        } else {
-            write!(
-                f,
-                "The curvature runs from {most}{} to {least}{}",
-                short(self.smallest),
-                short(self.largest)
-            )?;
-            if let Some(kappa) = self.condition_number() {
-                write!(f, ", so the condition number κ is {least}{}", short(kappa))?;
-            }
-        }
-        if let Some(stable) = self.stable_rate(0.0).filter(|_| self.smallest > 0.0) {
-            write!(f, "; plain descent is stable below a rate of {most}{}", short(stable))?;
-        }
-        f.write_str(".")
     }
 }

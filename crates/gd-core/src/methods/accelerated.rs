@@ -1,6 +1,6 @@
-use super::search::Wolfe;
+use super::search::{Search, Wolfe};
 use crate::linear_algebra::{dot, norm, subtract};
-use crate::{Error, Halt, Method, Objective, Point, Problem, Real, Search};
+use crate::{Error, Halt, Method, Objective, Point, Problem, Real};
 use serde::{Deserialize, Serialize};
 
 /// Nesterov's accelerated descent, with its rate found by a line search and its momentum dropped
@@ -58,7 +58,7 @@ impl Method for Accelerated {
         }
         // Acceleration needs η ≤ 1/curvature, which is what half the promised fall ensures, and a
         // rate that changes slowly, so only the first search asks for a long step.
-        let wolfe = Wolfe { fall: 0.5, slope: if rate.is_some() { 1.0 } else { 0.9 } };
+        let wolfe = Wolfe { decrease: 0.5, curvature: if rate.is_some() { 1.0 } else { 0.9 } };
         *rate = Some(1.1 * search.downhill(wolfe, problem, point, rate.or(first_rate))?);
         subtract(&mut search.direction, &point.weights, previous);
         *k = if dot(&search.other.gradient, &search.direction) > 0.0 { 0.0 } else { *k + 1.0 };

@@ -1,12 +1,13 @@
-use super::search::Wolfe;
-use crate::linear_algebra::{add_scaled, dot, norm, scale, subtract};
-use crate::{Error, Halt, Method, Objective, Point, Problem, Real, Search};
+use super::search::{FIRST_LENGTH, Search, Wolfe};
+use crate::linear_algebra::{add_scaled, dot, norm, precondition, scale, scaled_square, subtract};
+use crate::{Error, Halt, Method, Objective, Point, Problem, Real};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 
 /// Limited-memory BFGS, which learns the curvature from its last few steps (Liu and Nocedal, *On the
 /// limited memory BFGS method for large scale optimization*, 1989). The method to try first.
 ///
+/// It starts from the curvature along each axis, so the variables' units make no difference to it.
 /// Under L1 or bounds it learns from the weights that are free to move, much as OWL-QN does.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -16,6 +17,14 @@ pub struct Lbfgs {
 }
 
 impl Lbfgs {
+    pub(crate) fn history<F: Real>(&self, dimension: usize) -> History<F> {
+        let zeros = || vec![F::zero(); dimension];
+        let pairs = (0..self.pairs(dimension))
+            .map(|_| Pair { s: zeros(), y: zeros(), rho: 0.0, alpha: 0.0 })
+            .collect();
+        History { search: Search::new(dimension), pairs, known: 0, gamma: None }
+    }
+
     fn pairs(&self, dimension: usize) -> usize {
         self.memory.min(3 * dimension / 2)
     }
@@ -26,6 +35,9 @@ impl Default for Lbfgs {
         Self { memory: 10 }
     }
 }
+
+/// A step may promise at most this many times the fall of the last, at the first trial.
+const GROWTH: f64 = 100.0;
 
 /// A step s and the change y of the gradient over it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -44,25 +56,41 @@ pub struct History<F> {
     /// Newest first; the first `known` are in use.
     pairs: VecDeque<Pair<F>>,
     known: usize,
-    /// The inverse curvature assumed in directions that no pair covers.
+    /// The inverse curvature assumed in directions that no pair covers, in the caller's units.
     gamma: Option<f64>,
 }
 
 impl<F: Real> History<F> {
     /// The two-loop recursion: minus the gradient, times the inverse Hessian that the pairs imply.
+    /// It begins from γ·S², where S holds the scales and γ = s·y/‖S·y‖² for the newest pair.
     #[inline]
-    fn aim(&mut self, gradient: &[F], gamma: f64) {
+    fn aim(&mut self, gradient: &[F], scales: &[f64]) {
         let direction = &mut self.search.direction[..];
         direction.iter_mut().zip(gradient).for_each(|(d, &g)| *d = -g);
         for pair in self.pairs.range_mut(..self.known) {
             pair.alpha = pair.rho * dot(&pair.s, direction);
             add_scaled(direction, -pair.alpha, &pair.y);
         }
-        scale(direction, gamma);
+        match self.pairs.range(..self.known).next() {
+            _ if scales.is_empty() => scale(direction, self.gamma.unwrap_or(1.0)),
+            Some(Pair { y, rho, .. }) => {
+                let gamma = (rho * scaled_square(y, scales)).recip();
+                precondition(direction, gamma, scales)
+            }
+            None => precondition(direction, FIRST_LENGTH, scales),
+        }
         for pair in self.pairs.range(..self.known).rev() {
             let beta = pair.rho * dot(&pair.y, direction);
             add_scaled(direction, pair.alpha - beta, &pair.s);
         }
+    }
+
+    /// The length to try first. After a stretch with hardly any curvature, 1 would be a leap.
+    #[inline]
+    fn first_length(&self, gradient: &[F]) -> f64 {
+        let Some(Pair { s, rho, .. }) = self.pairs.range(..self.known).next() else { return 1.0 };
+        let last_promise = rho.recip() + dot(gradient, s).abs();
+        (GROWTH * last_promise / dot(gradient, &self.search.direction).abs()).min(1.0)
     }
 
     /// Remembers the step that just ended at `point`, if the loss curved upwards along it.
@@ -70,7 +98,7 @@ impl<F: Real> History<F> {
     fn learn<O: Objective<F> + ?Sized>(&mut self, problem: &Problem<O>, point: &Point<F>) {
         let Search { direction: y, moved: s, other: before } = &mut self.search;
         subtract(y, &point.gradient, &before.gradient);
-        if problem.settings.has_corners() {
+        if problem.has_corners() {
             for (i, y) in y.iter_mut().enumerate() {
                 if problem.on_corner(i, before.weights[i]) || problem.on_corner(i, point.weights[i])
                 {
@@ -78,15 +106,17 @@ impl<F: Real> History<F> {
                 }
             }
         }
-        let (sy, size) = (dot(s, y), norm(y));
-        let gamma = sy / size / size;
-        if sy > 0.0 && sy.is_normal() && gamma.is_normal() {
+        let sy = dot(s, y);
+        if sy > 0.0 && sy.is_normal() {
+            if problem.scales.is_empty() {
+                let size = norm(y);
+                self.gamma = Some(sy / size / size).filter(|gamma| gamma.is_normal());
+            }
             self.pairs.rotate_right(1);
             let newest = &mut self.pairs[0];
             std::mem::swap(&mut newest.s, s);
             std::mem::swap(&mut newest.y, y);
             newest.rho = sy.recip();
-            self.gamma = Some(gamma);
             self.known = self.pairs.len().min(self.known + 1);
         }
     }
@@ -102,11 +132,7 @@ impl Method for Lbfgs {
             "from 1 to 1,000",
             self.memory as f64,
         )?;
-        let zeros = || vec![F::zero(); dimension];
-        let pairs = (0..self.pairs(dimension))
-            .map(|_| Pair { s: zeros(), y: zeros(), rho: 0.0, alpha: 0.0 })
-            .collect();
-        Ok(History { search: Search::new(dimension), pairs, known: 0, gamma: None })
+        Ok(self.history(dimension))
     }
 
     fn fits<F: Real>(&self, history: &History<F>, dimension: usize) -> bool {
@@ -119,6 +145,10 @@ impl Method for Lbfgs {
                 .all(|pair| pair.s.len() == dimension && pair.y.len() == dimension)
     }
 
+    fn is_scale_free(&self) -> bool {
+        true
+    }
+
     fn step<F: Real, O: Objective<F> + ?Sized>(
         &self,
         history: &mut History<F>,
@@ -128,13 +158,19 @@ impl Method for Lbfgs {
         rate: Option<f64>,
     ) -> Result<(), Halt> {
         let mut taken = Err(Halt::NoDescent);
-        if let Some(gamma) = history.gamma {
-            history.aim(&point.gradient, gamma);
-            taken = history.search.advance(problem, point, 1.0);
+        if history.known > 0 {
+            history.aim(&point.gradient, problem.scales);
+            let length = history.first_length(&point.gradient);
+            taken = history.search.advance(Wolfe::LOOSE, problem, point, length);
         }
         if taken == Err(Halt::NoDescent) {
             history.known = 0;
-            taken = history.search.downhill(Wolfe::LOOSE, problem, point, history.gamma.or(rate));
+            taken = if problem.scales.is_empty() {
+                history.search.downhill(Wolfe::LOOSE, problem, point, history.gamma.or(rate))
+            } else {
+                history.aim(&point.gradient, problem.scales);
+                history.search.advance(Wolfe::LOOSE, problem, point, 1.0)
+            };
         }
         taken.map(|_| history.learn(problem, point))
     }

@@ -1,5 +1,5 @@
-use super::search::Wolfe;
-use crate::{Error, Halt, Method, Objective, Point, Problem, Real, Search};
+use super::search::{Search, Wolfe};
+use crate::{Error, Halt, Method, Objective, Point, Problem, Real};
 use serde::{Deserialize, Serialize};
 
 /// Plain descent that finds each step's rate by a line search (Armijo, 1966; Wolfe, 1969).

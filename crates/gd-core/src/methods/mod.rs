@@ -8,7 +8,6 @@ mod search;
 pub use accelerated::Accelerated;
 pub use lbfgs::Lbfgs;
 pub use line_search::LineSearch;
-pub use search::Search;
 
 use crate::{Error, Objective, Point, Problem, Real};
 use serde::{Serialize, de::DeserializeOwned};
@@ -46,9 +45,20 @@ pub trait Method {
         Stride::Searched
     }
 
+    /// Whether the method works in scaled variables, so that their units make no difference to it.
+    #[doc(hidden)]
+    fn is_scale_free(&self) -> bool {
+        false
+    }
+
     /// The largest stable rate where the largest curvature is `curvature`, if there is one.
     fn stable_rate(&self, _curvature: f64) -> Option<f64> {
         None
+    }
+
+    /// Whether the weights decay apart from the loss, so that the method rests beside its minimum.
+    fn has_weight_decay(&self) -> bool {
+        false
     }
 
     /// The momentum μ, where it is fixed.

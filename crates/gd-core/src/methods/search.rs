@@ -4,25 +4,29 @@ use serde::{Deserialize, Serialize};
 
 /// Enough trials to shrink or stretch the first by a factor of 10¹⁸ or more.
 const TRIALS: usize = 60;
+/// If this many ever shorter trials all seem to jump, it is the gradient that is inexact.
+const JUMPS: usize = 4;
+/// The share of a Newton step that is tried when only the scales are known.
+pub(super) const FIRST_LENGTH: f64 = 0.25;
 
-/// What a step must achieve (Wolfe's conditions), as shares of the starting slope.
+/// The Wolfe conditions on a step s, as shares of the fall g·s that the gradient promises.
 #[derive(Clone, Copy)]
 pub(super) struct Wolfe {
-    /// The loss falls by at least this share of what the slope promised.
-    pub fall: f64,
-    /// Less than this share of the slope remains.
-    pub slope: f64,
+    /// c₁: the loss falls by at least this share.
+    pub decrease: f64,
+    /// c₂: the gradient after the step promises less than this share.
+    pub curvature: f64,
 }
 
 impl Wolfe {
-    pub const LOOSE: Self = Self { fall: 1e-4, slope: 0.9 };
+    pub const LOOSE: Self = Self { decrease: 1e-4, curvature: 0.9 };
 }
 
 /// The line search that all searching methods share, with its buffers.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Search<F> {
     /// Where to search. Set it before each search.
-    pub direction: Vec<F>,
+    pub(super) direction: Vec<F>,
     /// After a search, the point that it started from.
     pub(super) other: Point<F>,
     /// After a search, the step that it took.
@@ -31,33 +35,19 @@ pub struct Search<F> {
 
 impl<F: Real> Search<F> {
     /// Buffers for `dimension` weights.
-    pub fn new(dimension: usize) -> Self {
+    pub(super) fn new(dimension: usize) -> Self {
         let zeros = vec![F::zero(); dimension];
         Self { direction: zeros.clone(), moved: zeros.clone(), other: Point::at(zeros) }
     }
 
     /// Whether the buffers are for `dimension` weights.
-    pub fn fits(&self, dimension: usize) -> bool {
+    pub(super) fn fits(&self, dimension: usize) -> bool {
         self.direction.len() == dimension
             && self.moved.len() == dimension
             && self.other.has_dimension(dimension)
     }
 
-    /// Moves `point` along the direction, trying `length` times it first. Returns the multiple taken.
-    ///
-    /// # Errors
-    /// If no multiple lowers the loss, or every one does.
-    pub fn advance<O: Objective<F> + ?Sized>(
-        &mut self,
-        problem: &Problem<O>,
-        point: &mut Point<F>,
-        length: f64,
-    ) -> Result<f64, Halt> {
-        self.meet(Wolfe::LOOSE, problem, point, length)
-    }
-
-    /// Searches against the gradient. With no `length` to try, the first trial moves by 1, or
-    /// by more where weights are so large that rounding would swallow that.
+    /// Searches against the gradient. With no `length` to try, the steepest axis sets it.
     pub(super) fn downhill<O: Objective<F> + ?Sized>(
         &mut self,
         wolfe: Wolfe,
@@ -66,10 +56,10 @@ impl<F: Real> Search<F> {
         length: Option<f64>,
     ) -> Result<f64, Halt> {
         self.direction.iter_mut().zip(&point.gradient).for_each(|(d, &g)| *d = -g);
-        let length = length.unwrap_or_else(|| {
-            (F::epsilon().wide().sqrt() * norm(&point.weights)).max(1.0) / norm(&point.gradient)
-        });
-        self.meet(wolfe, problem, point, length)
+        let least_scale = || problem.scales.iter().copied().reduce(f64::min);
+        let length = length.or_else(|| least_scale().map(|scale| FIRST_LENGTH * scale * scale));
+        let length = length.unwrap_or_else(|| norm(&point.gradient).recip());
+        self.advance(wolfe, problem, point, length)
     }
 
     /// Evaluates `other`, at `length` times the direction from `point`.
@@ -85,7 +75,7 @@ impl<F: Real> Search<F> {
             .iter_mut()
             .zip(point.weights.iter().zip(&self.direction))
             .for_each(|(to, (&w, &d))| *to = w + length * d);
-        if problem.settings.has_corners() {
+        if problem.has_corners() {
             for (i, to) in trial.iter_mut().enumerate() {
                 *to = problem.confine(i, point.weights[i], point.gradient[i], *to);
             }
@@ -94,32 +84,53 @@ impl<F: Real> Search<F> {
         problem.evaluate(&mut self.other);
     }
 
-    fn meet<O: Objective<F> + ?Sized>(
+    /// Moves `point` along the direction, trying `length` times it first. Returns the multiple taken.
+    pub(super) fn advance<O: Objective<F> + ?Sized>(
         &mut self,
         wolfe: Wolfe,
         problem: &Problem<O>,
         point: &mut Point<F>,
         mut length: f64,
     ) -> Result<f64, Halt> {
-        let loss_noise = F::epsilon().wide().sqrt() * point.loss.abs();
+        let epsilon = F::epsilon().wide();
+        let loss_noise = epsilon.sqrt() * point.loss.abs() + problem.noise;
         let (mut too_short, mut too_long) = (0.0, f64::INFINITY);
-        let mut fell = false;
-        for _ in 0..TRIALS {
+        let (mut is_endless, mut jumps, first_length) = (false, 0, length);
+        for trial in 1..=TRIALS {
             self.try_length(problem, point, length);
             let promised = dot(&point.gradient, &self.moved);
             let remaining = dot(&self.other.gradient, &self.moved);
             let change = self.other.loss - point.loss;
-            let finite = change.is_finite() && remaining.is_finite();
-            fell = finite && change < 0.0 && change <= wolfe.fall * promised;
-            // Near the optimum the loss no longer resolves a step, but its slope does (Hager and Zhang, 2005).
-            let level =
-                finite && change <= loss_noise && remaining <= (2.0 * wolfe.fall - 1.0) * promised;
-            let flattened = remaining > wolfe.slope * promised;
-            if ((fell || level) && flattened && promised < 0.0) || (fell && too_long.is_finite()) {
+            // Where the loss fell by more than the gradient at either end accounts for, the step has
+            // jumped something, such as a pole or a whole basin.
+            let excess = promised.min(remaining) - change;
+            let jumped = jumps < JUMPS
+                && -change > loss_noise
+                && excess > 16.0 * epsilon * (point.loss.abs() + change.abs());
+            jumps += usize::from(jumped && too_short == 0.0);
+            if jumped && jumps == JUMPS {
+                (length, too_long) = (first_length, f64::INFINITY);
+                continue;
+            }
+            let finite = change.is_finite() && remaining.is_finite() && !jumped;
+            let fell = finite && change < 0.0 && change <= wolfe.decrease * promised;
+            // Near the optimum the loss no longer resolves a step, but the gradient does (Hager and Zhang, 2005).
+            let level = finite
+                && change <= loss_noise
+                && remaining <= (2.0 * wolfe.decrease - 1.0) * promised;
+            let flattened = remaining > wolfe.curvature * promised;
+            // A fall that dwarfs the loss itself, with no sign of ending, is taken to have no end.
+            let is_last = trial == TRIALS && too_long.is_infinite();
+            is_endless |= is_last && fell && -change * epsilon > point.loss.abs();
+            let is_enough = fell && (too_long.is_finite() || (is_last && !is_endless));
+            if promised < -f64::MIN_POSITIVE && (is_enough || ((fell || level) && flattened)) {
                 std::mem::swap(point, &mut self.other);
                 return Ok(length);
             }
-            if fell || level {
+            is_endless |= self.other.loss == f64::NEG_INFINITY;
+            if is_endless && too_short > 0.0 && too_long.is_infinite() {
+                break;
+            } else if fell || level {
                 too_short = length;
             } else {
                 too_long = length;
@@ -141,6 +152,6 @@ impl<F: Real> Search<F> {
             buffer.fill(F::zero());
         }
         self.other.loss = 0.0;
-        Err(if fell { Halt::Unbounded } else { Halt::NoDescent })
+        Err(if is_endless { Halt::Unbounded } else { Halt::NoDescent })
     }
 }

@@ -1,12 +1,21 @@
 //! What is minimised.
 
 mod closures;
+mod differences;
+mod failure;
+mod pointers;
 mod problem;
+mod stateful;
 
 pub use closures::{scalar, vector};
+pub(crate) use differences::Difference;
+pub use failure::{BoxedError, ErrorSlot, Failure};
 pub use problem::{Point, Problem};
+pub use stateful::{
+    batched, differentiable, function, try_batched, try_differentiable, try_function,
+};
 
-use crate::{Batch, Error, Real};
+use crate::{Batch, Coordinate, Error, Real};
 
 /// What is minimised. Only [`loss`](Self::loss) and [`gradient`](Self::gradient) are required.
 pub trait Objective<F: Real = f64> {
@@ -29,9 +38,10 @@ pub trait Objective<F: Real = f64> {
         None
     }
 
-    /// The number of rows that a [`Sampler`](crate::Sampler) chooses from.
+    /// The number of rows that a [`Sampler`](crate::Sampler) chooses from; 0 if the loss is no sum or
+    /// mean over rows.
     fn rows(&self) -> usize {
-        1
+        0
     }
 
     /// Whether the loss is a sum over rows and not a mean. A batch then bears only its share of a penalty.
@@ -42,6 +52,13 @@ pub trait Objective<F: Real = f64> {
     /// What the L1 and L2 weights are multiplied by for this coordinate: 0 for an intercept.
     fn penalty_factor(&self, _coordinate: usize) -> f64 {
         1.0
+    }
+
+    /// For an objective that can fail: the slot whose [`catch`](ErrorSlot::catch) its evaluations go
+    /// through. A run ends as soon as that holds an error.
+    #[inline]
+    fn error_slot(&self) -> Option<&ErrorSlot> {
+        None
     }
 
     /// A hint that these rows are needed soon.
@@ -68,17 +85,30 @@ pub struct RowSteps<'a, F> {
     pub l2: f64,
 }
 
-/// Checks that `objective` can be evaluated at `point`.
-pub(crate) fn check_point<F: Real>(
+/// Collects a point, and checks that `objective` can be evaluated there.
+pub(crate) fn checked_point<F: Real>(
     objective: &(impl Objective<F> + ?Sized),
-    point: &[F],
-) -> Result<(), Error> {
+    point: impl IntoIterator<Item: Coordinate<F>>,
+) -> Result<Vec<F>, Error> {
+    let point: Vec<F> = point.into_iter().map(Coordinate::value).collect();
+    // An error that no one took belongs to an earlier run.
+    objective.error_slot().map(ErrorSlot::take);
     Error::unless_length("the point", objective.dimension().unwrap_or(point.len()), point.len())?;
     if point.is_empty() {
         return Err(Error::Empty("the point"));
     }
-    if objective.rows() == 0 {
-        return Err(Error::Empty("the data"));
-    }
-    if point.iter().all(|w| w.is_finite()) { Ok(()) } else { Err(Error::NotFinite("the point")) }
+    if point.iter().all(|w| w.is_finite()) { Ok(point) } else { Err(Error::NotFinite("the point")) }
+}
+
+/// The objective's error if it has failed, with the best point so far and the loss there.
+pub(crate) fn unless_failed<'a, F: Real>(
+    objective: &(impl Objective<F> + ?Sized),
+    point: impl IntoIterator<Item = &'a F>,
+    loss: f64,
+) -> Result<(), Error> {
+    objective.error_slot().and_then(ErrorSlot::take).map_or(Ok(()), |error| {
+        let point = point.into_iter().map(|w| w.wide()).collect();
+        let loss = Some(loss).filter(|loss| !loss.is_nan());
+        Err(Error::Objective(Failure { error: error.into(), point, loss }))
+    })
 }

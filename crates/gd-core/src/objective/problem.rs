@@ -1,17 +1,60 @@
-use crate::{Batch, Objective, Real, Settings};
+use crate::linear_algebra::norm;
+use crate::{Batch, Objective, Real};
 use serde::{Deserialize, Serialize};
 
 /// An objective with its penalties and bounds, as a [`Method`](crate::Method) sees it.
 ///
 /// L1 and bounds give the loss corners. One device serves every method there: the gradient is the
-/// shortest of the one-sided slopes, which is zero at an optimum, and a step that would cross a
+/// shortest of the one-sided derivatives, which is zero at an optimum, and a step that would cross a
 /// corner ends on it. That is what makes L1's zeros exact.
 pub struct Problem<'a, O: ?Sized> {
     pub(crate) objective: &'a O,
-    pub(crate) settings: &'a Settings,
+    pub(crate) l1: f64,
+    pub(crate) l2: f64,
+    /// Empty if there are none.
+    pub(crate) bounds: &'a [(f64, f64)],
+    /// The variables' scales, 1/√curvature; empty if the caller's own units stand.
+    pub(crate) scales: &'a [f64],
+    /// A rise of the loss that may be rounding, however near zero the loss is.
+    pub(crate) noise: f64,
 }
 
-impl<O: ?Sized> Problem<'_, O> {
+impl<O: ?Sized> Clone for Problem<'_, O> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<O: ?Sized> Copy for Problem<'_, O> {}
+
+impl<'a, O: ?Sized> Problem<'a, O> {
+    /// The objective alone.
+    pub(crate) fn bare(objective: &'a O) -> Self {
+        Self { objective, l1: 0.0, l2: 0.0, bounds: &[], scales: &[], noise: 0.0 }
+    }
+
+    /// Whether the loss has corners, at zero under L1 or at a bound.
+    #[inline]
+    pub(crate) fn has_corners(&self) -> bool {
+        self.l1 > 0.0 || !self.bounds.is_empty()
+    }
+
+    /// Whether weight `i` has no room between its bounds.
+    pub(crate) fn is_fixed(&self, i: usize) -> bool {
+        self.bounds.get(i).is_some_and(|(lower, upper)| lower == upper)
+    }
+
+    /// The evaluated point at `weights`, or at the nearest within the bounds.
+    pub(crate) fn point_at<F: Real>(&self, weights: impl IntoIterator<Item = F>) -> Point<F>
+    where
+        O: Objective<F>,
+    {
+        let weights = weights.into_iter().enumerate().map(|(i, w)| self.clamp(i, w));
+        let mut point = Point::at(weights.collect());
+        self.evaluate(&mut point);
+        point
+    }
+
     /// Sets the point's loss and gradient, on all rows, from its weights.
     #[inline]
     pub fn evaluate<F: Real>(&self, point: &mut Point<F>)
@@ -20,7 +63,7 @@ impl<O: ?Sized> Problem<'_, O> {
     {
         point.loss = self.objective.loss_and_gradient(&point.weights, &mut point.gradient)
             + self.penalty(&point.weights);
-        self.add_slopes(point, 1.0);
+        self.add_penalties(point, 1.0);
     }
 
     /// Sets the point's gradient on `batch`, and leaves its loss stale.
@@ -30,7 +73,7 @@ impl<O: ?Sized> Problem<'_, O> {
         O: Objective<F>,
     {
         self.objective.gradient(&point.weights, batch, &mut point.gradient);
-        self.add_slopes(point, self.share(batch));
+        self.add_penalties(point, self.share(batch));
     }
 
     /// The part of the penalties that `batch` bears.
@@ -40,7 +83,11 @@ impl<O: ?Sized> Problem<'_, O> {
         O: Objective<F>,
     {
         let rows = self.objective.rows();
-        if self.objective.is_sum() { batch.count(rows) as f64 / rows as f64 } else { 1.0 }
+        if self.objective.is_sum() && rows > 0 {
+            batch.count(rows) as f64 / rows as f64
+        } else {
+            1.0
+        }
     }
 
     /// l1·‖w‖₁ + (l2/2)·‖w‖²
@@ -49,7 +96,7 @@ impl<O: ?Sized> Problem<'_, O> {
     where
         O: Objective<F>,
     {
-        let Settings { l1, l2, .. } = *self.settings;
+        let Self { l1, l2, .. } = *self;
         if l1 == 0.0 && l2 == 0.0 {
             return 0.0;
         }
@@ -60,17 +107,17 @@ impl<O: ?Sized> Problem<'_, O> {
     }
 
     #[inline(always)]
-    fn add_slopes<F: Real>(&self, point: &mut Point<F>, share: f64)
+    fn add_penalties<F: Real>(&self, point: &mut Point<F>, share: f64)
     where
         O: Objective<F>,
     {
-        if self.settings.l2 == 0.0 && !self.settings.has_corners() {
+        if self.l2 == 0.0 && !self.has_corners() {
             return;
         }
         for (i, (&w, g)) in point.weights.iter().zip(&mut point.gradient).enumerate() {
             let factor = share * self.objective.penalty_factor(i);
-            let l1 = F::of(factor * self.settings.l1);
-            let smooth = *g + F::of(factor * self.settings.l2) * w;
+            let l1 = F::of(factor * self.l1);
+            let smooth = *g + F::of(factor * self.l2) * w;
             let rightward = smooth + if w < F::zero() { -l1 } else { l1 };
             let leftward = smooth + if w > F::zero() { l1 } else { -l1 };
             let (lower, upper) = self.bounds::<F>(i);
@@ -96,14 +143,14 @@ impl<O: ?Sized> Problem<'_, O> {
         w == lower || w == upper || (w == F::zero() && self.has_l1(i))
     }
 
-    /// Where weight `i` ends when it is sent from `from`, where its gradient is `slope`, to `to`.
+    /// Where weight `i` ends when it is sent from `from`, where its gradient is `derivative`, to `to`.
     #[inline]
-    pub(crate) fn confine<F: Real>(&self, i: usize, from: F, slope: F, to: F) -> F
+    pub(crate) fn confine<F: Real>(&self, i: usize, from: F, derivative: F, to: F) -> F
     where
         O: Objective<F>,
     {
         let zero = F::zero();
-        let downhill = (slope > zero && to < from) || (slope < zero && to > from);
+        let downhill = (derivative > zero && to < from) || (derivative < zero && to > from);
         if self.on_corner(i, from) && !downhill {
             from
         } else if self.has_l1(i) && from * to < zero {
@@ -111,11 +158,6 @@ impl<O: ?Sized> Problem<'_, O> {
         } else {
             self.clamp(i, to)
         }
-    }
-
-    /// Moves `weights` to the nearest point within the bounds.
-    pub(crate) fn clamp_all<F: Real>(&self, weights: &mut [F]) {
-        weights.iter_mut().enumerate().for_each(|(i, w)| *w = self.clamp(i, *w));
     }
 
     #[inline]
@@ -135,13 +177,13 @@ impl<O: ?Sized> Problem<'_, O> {
     where
         O: Objective<F>,
     {
-        self.settings.l1 * self.objective.penalty_factor(i) > 0.0
+        self.l1 * self.objective.penalty_factor(i) > 0.0
     }
 
     #[inline]
-    fn bounds<F: Real>(&self, i: usize) -> (F, F) {
+    pub(crate) fn bounds<F: Real>(&self, i: usize) -> (F, F) {
         let open = (F::neg_infinity(), F::infinity());
-        self.settings.bounds.get(i).map_or(open, |&(lower, upper)| (F::of(lower), F::of(upper)))
+        self.bounds.get(i).map_or(open, |&(lower, upper)| (F::of(lower), F::of(upper)))
     }
 }
 
@@ -160,6 +202,10 @@ impl<F: Real> Point<F> {
     /// A point that is not yet evaluated.
     pub(crate) fn at(weights: Vec<F>) -> Self {
         Self { gradient: vec![F::zero(); weights.len()], weights, loss: 0.0 }
+    }
+
+    pub(crate) fn is_finite(&self) -> bool {
+        self.loss.is_finite() && norm(&self.gradient).is_finite() && norm(&self.weights).is_finite()
     }
 
     pub(crate) fn has_dimension(&self, dimension: usize) -> bool {

@@ -201,4 +201,8 @@ impl Rule for AdamW {
     fn check(&self) -> Result<(), Error> {
         self.adam.check().and(Error::if_negative("the weight decay", self.decay))
     }
+
+    fn weight_decay(&self) -> f64 {
+        self.decay
+    }
 }

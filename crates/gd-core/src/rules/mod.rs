@@ -56,6 +56,11 @@ pub trait Rule {
         None
     }
 
+    /// The share λ of each weight that is taken off for each unit of the rate, apart from the loss.
+    fn weight_decay(&self) -> f64 {
+        0.0
+    }
+
     /// The share μ of one step that is carried into the next.
     fn inertia(&self) -> f64 {
         0.0
@@ -110,8 +115,8 @@ impl<R: Rule> Method for R {
     ) -> Result<(), Halt> {
         let time = (step, rate.unwrap_or_default());
         let vectors = (&mut point.weights[..], &point.gradient[..], &mut memory[..]);
-        if problem.settings.has_corners() {
-            apply(self, time, vectors, |i, from, slope, to| problem.confine(i, from, slope, to));
+        if problem.has_corners() {
+            apply(self, time, vectors, |i, from, g, to| problem.confine(i, from, g, to));
         } else {
             apply(self, time, vectors, |_, _, _, to| to);
         }
@@ -125,6 +130,10 @@ impl<R: Rule> Method for R {
 
     fn stable_rate(&self, curvature: f64) -> Option<f64> {
         self.stability().filter(|_| curvature > 0.0).map(|limit| limit / curvature)
+    }
+
+    fn has_weight_decay(&self) -> bool {
+        self.weight_decay() > 0.0
     }
 
     fn momentum(&self) -> f64 {

@@ -1,35 +1,13 @@
-use crate::objective::check_point;
-use crate::run::monitor::{Monitor, Verdict};
+use super::format::{self, Version};
+use super::monitor::Monitor;
+use super::units::Units;
+use crate::objective::checked_point;
+use crate::verdict::Verdict;
 use crate::{
-    AnyMethod, Error, FullBatch, Method, Objective, Point, Real, Run, Sampler, Settings, Stride,
+    AnyMethod, Error, FullBatch, Method, Objective, Point, Real, Run, Sampler, Settings, Status,
     Trace,
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-
-/// The version of a saved format. It is written as the number `CURRENT`, and reading any other is
-/// an error that says so.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(into = "u64", try_from = "u64")]
-pub struct FormatVersion<const CURRENT: u64>;
-
-impl<const CURRENT: u64> From<FormatVersion<CURRENT>> for u64 {
-    fn from(_: FormatVersion<CURRENT>) -> u64 {
-        CURRENT
-    }
-}
-
-impl<const CURRENT: u64> TryFrom<u64> for FormatVersion<CURRENT> {
-    type Error = String;
-
-    fn try_from(found: u64) -> Result<Self, String> {
-        let advice = if found > CURRENT { "; it needs a newer release" } else { "" };
-        (found == CURRENT).then_some(Self).ok_or_else(|| {
-            format!(
-                "this has format version {found}, but only version {CURRENT} can be read{advice}"
-            )
-        })
-    }
-}
 
 /// A whole run but for its objective. Save it with any serde format that keeps floats exact (for
 /// `serde_json`, the feature `float_roundtrip`); the resumed run then equals the unbroken one bit for bit.
@@ -56,19 +34,22 @@ impl<const CURRENT: u64> TryFrom<u64> for FormatVersion<CURRENT> {
     )
 )]
 pub struct Checkpoint<F: Real = f64, M: Method = AnyMethod, S = FullBatch> {
-    pub(crate) format_version: FormatVersion<1>,
-    pub(crate) method: M,
-    pub(crate) sampler: S,
-    pub(crate) settings: Settings,
-    pub(crate) steps: u64,
-    pub(crate) point: Point<F>,
+    pub(super) format_version: Version,
+    pub(super) method: M,
+    pub(super) sampler: S,
+    pub(super) settings: Settings,
+    pub(super) steps: u64,
+    pub(super) point: Point<F>,
     /// See [`RowSteps::shrinkage`](crate::RowSteps::shrinkage).
-    pub(crate) shrinkage: f64,
-    pub(crate) state: M::State<F>,
-    pub(crate) average: Vec<F>,
-    pub(crate) monitor: Monitor<F>,
-    pub(crate) verdict: Option<Verdict>,
-    pub(crate) trace: Trace<F>,
+    pub(super) shrinkage: f64,
+    pub(super) state: M::State<F>,
+    pub(super) average: Vec<F>,
+    pub(super) monitor: Monitor<F>,
+    #[serde(with = "format::verdict")]
+    pub(super) verdict: Option<Verdict>,
+    pub(super) trace: Trace<F>,
+    #[serde(default, deserialize_with = "format::or_default")]
+    pub(super) units: Units,
 }
 
 impl<F: Real, M: Method, S: Sampler> Checkpoint<F, M, S> {
@@ -77,11 +58,20 @@ impl<F: Real, M: Method, S: Sampler> Checkpoint<F, M, S> {
     /// # Errors
     /// If a setting is out of range, or the checkpoint does not fit the objective or itself.
     pub fn resume<O: Objective<F> + ?Sized>(
-        self,
+        mut self,
         objective: &O,
     ) -> Result<Run<'_, F, O, M, S>, Error> {
-        let dimension = self.point.weights.len();
-        check(objective, &self.method, &self.sampler, &self.settings, &self.point.weights)?;
+        let dimension = checked_point(objective, &self.point.weights)?.len();
+        self.settings.check(&self.method, &self.sampler, (objective.rows(), dimension))?;
+        if self.format_version == Version::FIRST {
+            self.format_version = Version::CURRENT;
+            // In version 1 this meant only a small gradient, which was yet to be judged.
+            self.verdict.take_if(|verdict| {
+                verdict.0 == Status::Converged && self.settings.tolerance.is_none()
+            });
+            self.units = Units::unknown(dimension);
+            self.units.widen(&self.monitor.start, &self.monitor.best);
+        }
         self.method.start::<F>(0)?;
         let average = if self.settings.average_from.is_some() { dimension } else { 0 };
         Error::unless_length("the checkpoint's average", average, self.average.len())?;
@@ -89,6 +79,8 @@ impl<F: Real, M: Method, S: Sampler> Checkpoint<F, M, S> {
             self.point.gradient.len(),
             self.monitor.start.len(),
             self.monitor.best.len(),
+            self.units.ranges.len(),
+            if self.units.scales.is_empty() { dimension } else { self.units.scales.len() },
             self.trace.weights().ncols(),
         ] {
             Error::unless_length("a vector of the checkpoint", dimension, found)?;
@@ -96,23 +88,6 @@ impl<F: Real, M: Method, S: Sampler> Checkpoint<F, M, S> {
         if !self.method.fits(&self.state, dimension) {
             return Err(Error::Combination("the checkpoint's method", "the state saved with it"));
         }
-        Ok(Run::new(objective, self))
+        Ok(Run { objective, evaluated: (self.steps == 0).then_some(0), now: self })
     }
-}
-
-/// The checks that a new run and a resumed one share.
-pub(crate) fn check<F: Real>(
-    objective: &(impl Objective<F> + ?Sized),
-    method: &impl Method,
-    sampler: &impl Sampler,
-    settings: &Settings,
-    weights: &[F],
-) -> Result<(), Error> {
-    check_point(objective, weights)?;
-    Error::unless_positive("the batch size", sampler.size() as f64)?;
-    settings.check(
-        weights.len(),
-        method.stride() == Stride::Searched,
-        sampler.size() < objective.rows(),
-    )
 }

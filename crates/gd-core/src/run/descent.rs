@@ -1,6 +1,8 @@
+use super::format::Version;
+use super::monitor::Monitor;
+use super::units::Units;
 use crate::linear_algebra::norm;
-use crate::run::checkpoint::check;
-use crate::run::monitor::Monitor;
+use crate::objective::{checked_point, unless_failed};
 use crate::*;
 
 /// A method, an objective and the settings of a run.
@@ -111,11 +113,9 @@ impl<'a, O: ?Sized, M: Method, S: Sampler> Descent<'a, O, M, S> {
         self.with(|settings| settings.length = Length::Epochs(epochs))
     }
 
-    /// Converges when the gradient on all rows is no longer than `norm`.
+    /// Converges when the gradient on all rows is no longer than `norm`, whatever kind of place that is.
     ///
-    /// The default is √ε of the float type (1.5e-8 for `f64`), times the first gradient's norm if
-    /// that is below 1, so that a loss in tiny units is not taken to be flat. Under the default, the
-    /// gradient must also turn round a little way downhill, which that of e⁻ˣ never does.
+    /// By default a run converges only on a local minimum, by a test that depends on no unit.
     pub fn tolerance(self, norm: f64) -> Self {
         self.with(|settings| settings.tolerance = Some(norm))
     }
@@ -145,15 +145,93 @@ impl<'a, O: ?Sized, M: Method, S: Sampler> Descent<'a, O, M, S> {
         Descent { objective: self.objective, method: self.method, sampler, settings: self.settings }
     }
 
+    /// The settings so far.
+    pub fn as_settings(&self) -> &Settings {
+        &self.settings
+    }
+
     /// Runs from `start` to the end.
     ///
     /// # Errors
-    /// As [`start`](Self::start).
-    pub fn minimize<F: Real>(self, start: impl IntoIterator<Item = F>) -> Result<Outcome<F>, Error>
+    /// As [`start`](Self::start), or if the objective fails.
+    pub fn minimize<F: Real>(
+        self,
+        start: impl IntoIterator<Item: Coordinate<F>>,
+    ) -> Result<Outcome<F>, Error>
     where
         O: Objective<F>,
     {
-        self.start(start).map(Run::finish)
+        let mut run = self.start(start)?;
+        run.advance(u64::MAX);
+        run.conclude()
+    }
+
+    /// As [`minimize`](Self::minimize), but `goes_on` sees the start and every step, and stops the
+    /// run by returning `false`.
+    ///
+    /// ```
+    /// use gd_core::{Descent, Plain, scalar};
+    ///
+    /// let f = scalar(|x: f64| x * x, |x| 2.0 * x);
+    /// let found = Descent::new(&f, Plain).rate(0.25).minimize_while([8.0], |run| run.loss() > 1.0)?;
+    /// assert_eq!((found.steps, found.point[0]), (3, 1.0));
+    /// # Ok::<(), gd_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`minimize`](Self::minimize).
+    pub fn minimize_while<F: Real>(
+        self,
+        start: impl IntoIterator<Item: Coordinate<F>>,
+        goes_on: impl FnMut(&Run<'a, F, O, M, S>) -> bool,
+    ) -> Result<Outcome<F>, Error>
+    where
+        O: Objective<F>,
+    {
+        self.start(start)?.finish_while(goes_on)
+    }
+
+    /// Judges again an outcome that has converged only in that it met a [`tolerance`](Self::tolerance).
+    /// It stays so if the [`Bottom`] below it is a minimum, however far off.
+    ///
+    /// # Errors
+    /// If the outcome does not fit the objective.
+    pub fn confirm<F: Real>(&self, mut outcome: Outcome<F>) -> Result<Outcome<F>, Error>
+    where
+        O: Objective<F>,
+    {
+        if outcome.status == Status::Converged && self.settings.tolerance.is_some() {
+            (outcome.status, outcome.cause) =
+                self.bottom(&outcome.start, &outcome.point)?.shape.verdict();
+        }
+        Ok(outcome)
+    }
+
+    /// The bottom below `point`, for a run that came there from `start`.
+    pub(crate) fn bottom<'p, F: Real>(
+        &self,
+        start: impl IntoIterator<Item = &'p F>,
+        point: impl IntoIterator<Item = &'p F>,
+    ) -> Result<Bottom<F>, Error>
+    where
+        O: Objective<F>,
+    {
+        let (start, point) = (self.checked(start)?, self.checked(point)?);
+        Error::unless_length("the start", point.len(), start.len())?;
+        Bottom::of(self.settings.problem(&self.objective), &start, &point)
+    }
+
+    /// Collects a point, and checks it and the settings.
+    pub(crate) fn checked<F: Real>(
+        &self,
+        point: impl IntoIterator<Item: Coordinate<F>>,
+    ) -> Result<Vec<F>, Error>
+    where
+        O: Objective<F>,
+    {
+        let point = checked_point(self.objective, point)?;
+        self.settings.check(&self.method, &self.sampler, (self.objective.rows(), point.len()))?;
+        Ok(point)
     }
 
     /// Runs from each of `starts`, for a loss with local minima. The lowest outcome comes first, and
@@ -163,7 +241,7 @@ impl<'a, O: ?Sized, M: Method, S: Sampler> Descent<'a, O, M, S> {
     /// As [`start`](Self::start), or if there is no start.
     pub fn restarts<F: Real>(
         &self,
-        starts: impl IntoIterator<Item: IntoIterator<Item = F>>,
+        starts: impl IntoIterator<Item: IntoIterator<Item: Coordinate<F>>>,
     ) -> Result<Vec<Outcome<F>>, Error>
     where
         O: Objective<F>,
@@ -183,42 +261,37 @@ impl<'a, O: ?Sized, M: Method, S: Sampler> Descent<'a, O, M, S> {
     /// length or no finite loss and gradient.
     pub fn start<F: Real>(
         self,
-        start: impl IntoIterator<Item = F>,
+        start: impl IntoIterator<Item: Coordinate<F>>,
     ) -> Result<Run<'a, F, O, M, S>, Error>
     where
         O: Objective<F>,
     {
+        let start = self.checked(start)?;
         let Self { objective, method, mut sampler, settings } = self;
-        let mut point = Point::at(start.into_iter().collect());
-        let dimension = point.weights.len();
-        check(objective, &method, &sampler, &settings, &point.weights)?;
+        let dimension = start.len();
         let state = method.start(dimension)?;
-
-        let problem = Problem { objective, settings: &settings };
-        problem.clamp_all(&mut point.weights);
-        problem.evaluate(&mut point);
-        let slope = norm(&point.gradient);
-        for (name, value) in
-            [("the loss at the start", point.loss), ("the gradient at the start", slope)]
-        {
-            if !value.is_finite() {
-                return Err(Error::NotFinite(name));
-            }
+        let point = settings.problem(objective).point_at(start);
+        unless_failed(objective, &point.weights, point.loss)?;
+        let values = [
+            ("the loss at the start", point.loss),
+            ("the gradient at the start", norm(&point.gradient)),
+        ];
+        if let Some((name, _)) = values.into_iter().find(|(_, value)| !value.is_finite()) {
+            return Err(Error::NotFinite(name));
         }
 
-        let monitor = Monitor::new(&point, &settings);
-        let may_stop = matches!(settings.length, Length::AtMost(_));
-        let verdict = may_stop.then(|| monitor.arrival(&problem, &point, false)).flatten();
         let mut trace = Trace::new(dimension);
         if settings.trace_every.is_some() {
-            trace.record(0, &point, slope);
+            trace.record(0, &point);
         }
         // Lets the sampler allocate now, so that no step does.
         sampler.order(0, objective.rows());
         let checkpoint = Checkpoint {
-            format_version: FormatVersion,
+            format_version: Version::CURRENT,
             average: settings.average_from.map_or(vec![], |_| point.weights.clone()),
-            verdict,
+            verdict: None,
+            monitor: Monitor::new(&point, &settings),
+            units: Units::unknown(dimension),
             steps: 0,
             shrinkage: 1.0,
             method,
@@ -226,9 +299,10 @@ impl<'a, O: ?Sized, M: Method, S: Sampler> Descent<'a, O, M, S> {
             settings,
             point,
             state,
-            monitor,
             trace,
         };
-        Ok(Run::new(objective, checkpoint))
+        let mut run = Run { objective, now: checkpoint, evaluated: Some(0) };
+        run.begin();
+        unless_failed(objective, &run.now.point.weights, run.now.point.loss).map(|()| run)
     }
 }

@@ -1,44 +1,7 @@
-use crate::{Real, Rounded, Trace};
+use crate::{Real, Rounded, Status, Trace, Trouble};
 use ndarray::Array1;
 use serde::{Deserialize, Serialize};
 use std::fmt;
-
-/// How a run ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    /// The gradient on all rows is within the tolerance. So it is at a saddle, which
-    /// [`Descent::diagnose`](crate::Descent::diagnose) tells from a minimum.
-    Converged,
-    /// The steps ran out first.
-    StepLimit,
-    /// The loss stopped changing short of a minimum.
-    Stalled,
-    /// The loss ran away or stopped being a number.
-    Diverged,
-}
-
-/// What made a run stall or diverge, where that is known.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Cause {
-    /// The rate is above the largest that is stable at the start.
-    RateTooLarge {
-        /// That largest rate.
-        stable: f64,
-    },
-    /// The gradient disagrees with finite differences of the loss.
-    WrongGradient,
-    /// The loss falls without end.
-    Unbounded,
-    /// The loss or its gradient became infinite or NaN.
-    NotFinite,
-    /// A line search found no lower point.
-    NoDescent,
-    /// The gradient faded away with no bottom near, as that of e⁻ˣ does.
-    Plateau,
-}
 
 /// The result of a run. It prints as a sentence.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,7 +11,7 @@ pub struct Outcome<F = f64> {
     /// How the run ended.
     pub status: Status,
     /// Why it failed, where that is known.
-    pub cause: Option<Cause>,
+    pub cause: Option<Trouble>,
     /// Where the run began.
     pub start: Array1<F>,
     /// The last point, or the average if one was asked for. After divergence, the best point seen.
@@ -61,6 +24,9 @@ pub struct Outcome<F = f64> {
     pub steps: u64,
     /// The way there; empty unless it was asked for.
     pub trace: Trace<F>,
+    /// Whether the caller stopped the run while it could have gone on.
+    #[serde(default)]
+    pub is_interrupted: bool,
 }
 
 impl<F: Real> fmt::Display for Outcome<F> {
@@ -74,12 +40,19 @@ impl<F: Real> fmt::Display for Outcome<F> {
             _ => format!("({}, …)", shown.join(", ")),
         };
         let steps = format!("{} step{}", self.steps, if self.steps == 1 { "" } else { "s" });
-        let (loss, slope) = (Rounded(self.loss, 7), Rounded(self.gradient_norm, 2));
-        let unfinished =
-            format!("{place}, where the loss is {loss} and the gradient's size is still {slope}.");
+        let (loss, gradient) = (Rounded(self.loss, 7), Rounded(self.gradient_norm, 2));
+        let unfinished = format!(
+            "{place}, where the loss is {loss} and the gradient's size is still {gradient}."
+        );
         match self.status {
             Status::Converged => {
                 write!(f, "Converged after {steps} at {place}, where the loss is {loss}.")
+            }
+            Status::Saddle => {
+                write!(f, "Stopped after {steps} at {place}, where the loss is {loss}.")
+            }
+            Status::StepLimit if self.is_interrupted => {
+                write!(f, "Stopped after {steps} at {unfinished}")
             }
             Status::StepLimit => write!(f, "Reached the limit of {steps} at {unfinished}"),
             Status::Stalled => {
@@ -91,30 +64,5 @@ impl<F: Real> fmt::Display for Outcome<F> {
             ),
         }?;
         self.cause.map_or(Ok(()), |cause| write!(f, " {cause}"))
-    }
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::RateTooLarge { stable } => write!(
-                f,
-                "The rate is too large: the largest stable rate at the start is {}.",
-                Rounded(stable, 3)
-            ),
-            Self::WrongGradient => {
-                f.write_str("The gradient does not match the loss; `check_gradient` shows where.")
-            }
-            Self::Unbounded => {
-                f.write_str("The loss falls without end, so there is no minimum this way.")
-            }
-            Self::NotFinite => {
-                f.write_str("The loss or its gradient stopped being a finite number.")
-            }
-            Self::NoDescent => f.write_str("No step from here lowers the loss."),
-            Self::Plateau => {
-                f.write_str("The ground is nearly level, but keeps falling: this is no minimum.")
-            }
-        }
     }
 }

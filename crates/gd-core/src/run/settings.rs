@@ -1,4 +1,4 @@
-use crate::{Error, Schedule};
+use crate::{Error, FullBatch, Method, Problem, Sampler, Schedule, Stride};
 use serde::{Deserialize, Serialize};
 
 /// How long a run may go on.
@@ -11,6 +11,16 @@ pub enum Length {
     Exactly(u64),
     /// This many passes over the rows, unless no further step is possible.
     Epochs(u64),
+}
+
+impl Length {
+    /// The most steps.
+    pub(crate) fn steps(self, per_epoch: u64) -> u64 {
+        match self {
+            Self::AtMost(steps) | Self::Exactly(steps) => steps,
+            Self::Epochs(epochs) => epochs.saturating_mul(per_epoch),
+        }
+    }
 }
 
 impl Default for Length {
@@ -51,18 +61,23 @@ impl Settings {
         self.rate.map(|rate| rate * factor)
     }
 
-    /// Whether the objective has corners, at zero under L1 or at a bound.
+    /// The objective with these penalties and bounds.
     #[inline]
-    pub(crate) fn has_corners(&self) -> bool {
-        self.l1 > 0.0 || !self.bounds.is_empty()
+    pub(crate) fn problem<'a, O: ?Sized>(&'a self, objective: &'a O) -> Problem<'a, O> {
+        Problem { l1: self.l1, l2: self.l2, bounds: &self.bounds, ..Problem::bare(objective) }
     }
 
+    /// The checks that a new run and a resumed one share.
     pub(crate) fn check(
         &self,
-        dimension: usize,
-        searches: bool,
-        in_batches: bool,
+        method: &impl Method,
+        sampler: &impl Sampler,
+        (rows, dimension): (usize, usize),
     ) -> Result<(), Error> {
+        Error::unless_positive("the batch size", sampler.size() as f64)?;
+        if rows == 0 && sampler.size() != FullBatch.size() {
+            return Err(Error::NoRows);
+        }
         let positive = [
             ("the rate", self.rate),
             ("the clipping norm", self.clip),
@@ -85,11 +100,11 @@ impl Settings {
         if self.l1 > 0.0 && self.average_from.is_some() {
             return Err(Error::Combination("averaging", "L1, whose zeros it would blur"));
         }
-        if !searches {
+        if method.stride() != Stride::Searched {
             return self.rate.map(drop).ok_or(Error::NoRate);
         }
         let for_rules = [
-            ("batches", in_batches),
+            ("batches", sampler.size() < rows),
             ("a schedule", self.schedule != Schedule::Constant || self.warm_up > 0),
             ("clipping", self.clip.is_some()),
         ];

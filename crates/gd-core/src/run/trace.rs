@@ -1,3 +1,4 @@
+use crate::linear_algebra::norm;
 use crate::{Error, Point, Real};
 use ndarray::{Array2, ArrayView1, ArrayView2};
 use serde::{Deserialize, Serialize};
@@ -37,16 +38,22 @@ impl<F: Real> Trace<F> {
         })
     }
 
-    /// Records `step`, unless it is there already.
-    pub(crate) fn record(&mut self, step: u64, point: &Point<F>, gradient_norm: f64) {
-        let columns = &mut self.0;
-        if columns.steps.last() != Some(&step)
-            && columns.weights.push_row(ArrayView1::from(&point.weights)).is_ok()
-        {
-            columns.steps.push(step);
-            columns.losses.push(point.loss);
-            columns.gradient_norms.push(gradient_norm);
+    /// Records `step` if its point is finite, in place of any earlier record of it.
+    pub(crate) fn record(&mut self, step: u64, point: &Point<F>) {
+        let Columns { steps, losses, gradient_norms, weights } = &mut self.0;
+        if !point.is_finite() {
+            return;
         }
+        if steps.pop_if(|last| *last == step).is_some() {
+            losses.pop();
+            gradient_norms.pop();
+            weights.row_mut(steps.len()).assign(&ArrayView1::from(&point.weights));
+        } else if weights.push_row(ArrayView1::from(&point.weights)).is_err() {
+            return;
+        }
+        steps.push(step);
+        losses.push(point.loss);
+        gradient_norms.push(norm(&point.gradient));
     }
 
     /// The number of recorded points: n + 1 for n steps.

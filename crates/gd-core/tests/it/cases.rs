@@ -17,7 +17,7 @@ fn a_line_search_on_an_endless_slope_ends_soon() {
             |_| -1.0,
         );
         let found = Descent::new(&slope, method).minimize([0.0]).unwrap();
-        assert_eq!((found.status, found.cause), (Status::Diverged, Some(Cause::Unbounded)));
+        assert_eq!((found.status, found.cause), (Status::Diverged, Some(Trouble::Unbounded)));
         assert!(calls.get() < 200, "{method:?}: {}", calls.get());
     }
 }
@@ -48,7 +48,7 @@ fn a_gradient_with_the_wrong_sign_is_named_and_the_best_point_kept() {
     let f = scalar(|x: f64| x * x, |x| -2.0 * x);
     for method in AnyMethod::all() {
         let found = tuned(&f, method).minimize([1.0]).unwrap();
-        assert_eq!(found.cause, Some(Cause::WrongGradient), "{method:?}: {found}");
+        assert!(matches!(found.cause, Some(Trouble::WrongGradient(_))), "{method:?}: {found}");
         assert!(found.to_string().contains("check_gradient"));
         assert_ne!(found.status, Status::Converged);
         assert_eq!(found.point[0], 1.0, "{method:?}");
@@ -144,7 +144,9 @@ fn the_l1_optimum_does_not_depend_on_the_rate() {
 fn a_strong_l2_penalty_at_rate_one_is_reported_as_diverged() {
     let found = Descent::new(&bowl([3.0]), Plain).rate(1.0).l2(10.0).minimize([0.0]).unwrap();
     assert_eq!(found.status, Status::Diverged);
-    let Some(Cause::RateTooLarge { stable }) = found.cause else { panic!("{found}") };
+    let Some(Trouble::RateTooLarge { stable: Some(stable), .. }) = found.cause else {
+        panic!("{found}")
+    };
     assert!((stable - 2.0 / 11.0).abs() < 1e-9);
 
     let data = noisy_rows(20, 2);

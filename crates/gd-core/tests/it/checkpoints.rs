@@ -6,8 +6,12 @@ use rand_chacha::ChaCha8Rng;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-/// Step 45 of `saved_run`. Later releases must still read it.
+/// Step 45 of `saved_run` in each version. Later releases must still read them.
 const VERSION_1: &str = include_str!("../data/checkpoint-1.json");
+const VERSION_2: &str = include_str!("../data/checkpoint-2.json");
+/// Step 10 of L-BFGS on the same function, and a run that has stalled on e⁻ˣ.
+const VERSION_1_LBFGS: &str = include_str!("../data/checkpoint-1-lbfgs.json");
+const VERSION_1_ENDED: &str = include_str!("../data/checkpoint-1-ended.json");
 
 const SCHEDULES: [Schedule; 5] = [
     Schedule::Constant,
@@ -124,12 +128,18 @@ fn resume(saved: &str, f: &impl Objective) -> Result<Outcome, Box<dyn std::error
 }
 
 #[test]
-fn format_version_1_is_read() {
+fn every_format_version_is_read() {
     let f = Rosenbrock::default();
-    let (resumed, unbroken) =
-        (resume(VERSION_1, &f).unwrap(), saved_run(&f).minimize([-1.2, 1.0]).unwrap());
-    assert_near(&resumed, &unbroken.point.to_vec(), 1e-12, "resumed");
-    assert_eq!(resumed.trace.steps(), [0, 25, 50, 75, 100]);
+    let unbroken = saved_run(&f).minimize([-1.2, 1.0]).unwrap();
+    for saved in [VERSION_1, VERSION_2] {
+        let resumed = resume(saved, &f).unwrap();
+        assert_near(&resumed, &unbroken.point.to_vec(), 1e-12, "resumed");
+        assert_eq!(resumed.trace.steps(), [0, 25, 50, 75, 100]);
+    }
+    assert_converged(&resume(VERSION_1_LBFGS, &f).unwrap(), &[1.0; 2], 1e-9, "L-BFGS");
+    let ended: Checkpoint = serde_json::from_str(VERSION_1_ENDED).unwrap();
+    let ended = ended.resume(&formula("exp(-x)")).unwrap().finish();
+    assert_eq!((ended.status, ended.cause), (Status::Stalled, Some(Trouble::Plateau)));
 }
 
 #[test]
@@ -141,7 +151,8 @@ fn what_is_wrong_with_a_checkpoint_is_named() {
         saved.to_string()
     };
     for (saved, expected) in [
-        (changed("/format_version", json!(2)), "format version 2"),
+        (changed("/format_version", json!(3)), "format version 3"),
+        (changed("/format_version", json!(2)), "has 0 values"),
         (changed("/settings/rate", json!(-1.0)), "the rate must be"),
         (changed("/method/adam/beta1", json!(1.5)), "beta1"),
         (changed("/method", json!({"lbfgs": {}})), "cannot be combined"),

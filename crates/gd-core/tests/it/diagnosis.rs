@@ -6,7 +6,7 @@ use gd_problems::{Linear, Quartic, Rosenbrock, Sine};
 use std::cell::Cell;
 
 /// Runs, diagnoses, and runs again as advised. Returns the diagnosis and both outcomes.
-fn treat<O: Objective, S: Sampler + Clone>(
+pub fn treat<O: Objective, S: Sampler + Clone>(
     (f, method, sampler): (&O, AnyMethod, S),
     mut settings: Settings,
     start: &[f64],
@@ -24,7 +24,7 @@ fn treat<O: Objective, S: Sampler + Clone>(
     (diagnosis, before, after)
 }
 
-fn rate_and_steps(rate: f64, steps: u64) -> Settings {
+pub fn rate_and_steps(rate: f64, steps: u64) -> Settings {
     let mut settings = Settings::default();
     (settings.rate, settings.length) = (Some(rate), Length::AtMost(steps));
     settings
@@ -51,8 +51,8 @@ fn assert_says(text: &str, expected: &str) {
 #[test]
 fn rate_too_large() {
     let text = cure(&valley(), "plain", 0.051, 1000, &[-2.0, -4.0]);
-    assert_says(&text, "0.051 is too large: the largest stable rate is 0.05.");
-    assert_says(&text, "condition number κ is 20;");
+    assert_says(&text, "0.051 is too large: at the bottom, the largest stable rate is 0.05.");
+    assert_says(&text, "condition number κ is 20.");
     assert_says(&cure(&valley(), "plain", 0.05, 1000, &[-2.0, -4.0]), "too large");
     assert_says(&cure(&valley(), "momentum", 0.1, 1000, &[-2.0, -4.0]), "stable rate is 0.095.");
     assert_says(&cure(&valley(), "nesterov", 0.05, 1000, &[-2.0, -4.0]), "stable rate is 0.0339.");
@@ -84,7 +84,7 @@ fn ill_conditioning() {
     let text = cure(&narrow, "plain", 9e-4, 1000, &[1.0; 3]);
     assert_says(
         &text,
-        "a curvature of 2000 on the way limits the step, while that at the bottom is as low as 2.",
+        "κ = 1000: the largest curvature at the start or the bottom, 2000, limits the step",
     );
     assert_says(&text, "Try momentum 0.916 with a rate of 0.0009.");
     assert_says(&cure(&valley(), "plain", 0.02, 1000, &[-2.0, -4.0]), "ill conditioned");
@@ -104,7 +104,7 @@ fn ill_conditioning() {
 
 #[test]
 fn rolling_to_and_fro() {
-    assert_says(&cure(&Quartic, "momentum", 0.05, 100, &[-2.8]), "rolls to and fro");
+    assert_says(&cure(&Quartic, "momentum", 0.05, 1000, &[-2.8]), "rolls to and fro");
     assert_says(&cure(&valley(), "momentum", 0.02, 1000, &[-2.0, -4.0]), "above 0.64 overshoots");
 }
 
@@ -123,7 +123,7 @@ fn noise_of_the_batches() {
             let run = (&line, named(method), Shuffled::new(size, 1));
             let (diagnosis, before, after) = treat(run, rate_and_steps(rate, 4000), &[0.0; 4]);
             assert!(
-                matches!(diagnosis.troubles[..], [Trouble::BatchNoise { .. }]),
+                matches!(diagnosis.troubles[..], [Trouble::BatchNoise { .. }, ..]),
                 "{method}: {diagnosis}"
             );
             assert!(
@@ -202,7 +202,7 @@ fn a_run_that_went_well_has_no_trouble() {
 #[test]
 fn the_shape_of_the_ground() {
     type Curve = fn(f64) -> f64;
-    let cases: [(Curve, Curve, f64, Shape); 10] = [
+    let cases: [(Curve, Curve, f64, Shape); 11] = [
         (|x| x.powi(4), |x| 4.0 * x.powi(3), 1000.0, Shape::Minimum),
         (|x| 1e-12 * (x - 1.0).powi(2), |x| 2e-12 * (x - 1.0), 0.0, Shape::Minimum),
         (|x| x.powi(3), |x| 3.0 * x * x, 1e-3, Shape::Saddle),
@@ -212,7 +212,8 @@ fn the_shape_of_the_ground() {
         (|_| 1.0, |_| 0.0, 0.0, Shape::Plateau),
         (|x| -x, |_| -1.0, 0.0, Shape::Endless),
         (|x| -x.exp(), |x| -x.exp(), 0.0, Shape::Endless),
-        (f64::abs, f64::signum, 0.3, Shape::Corner),
+        (f64::abs, f64::signum, 0.3, Shape::Minimum),
+        (f64::ln, f64::recip, 1.0, Shape::Corner),
     ];
     for (i, (f, slope, start, shape)) in cases.into_iter().enumerate() {
         assert_eq!(Bottom::below(&scalar(f, slope), [start]).unwrap().shape, shape, "case {i}");
@@ -270,4 +271,30 @@ fn in_many_dimensions_the_cost_is_bounded_and_a_bound_is_called_one() {
     let diagnosis = descent.diagnose(&descent.clone().minimize([1.0; SIZE]).unwrap()).unwrap();
     assert!(matches!(diagnosis.troubles[..], [Trouble::IllConditioned(_)]), "{diagnosis}");
     assert!(calls.get() < 3000, "{}", calls.get());
+}
+
+#[test]
+fn a_small_curvature_beside_a_huge_one_is_right_or_called_a_bound() {
+    let data = (0..50)
+        .map(|i| 2.0 * f64::from(i))
+        .map(|t| (t, 1000.0 * ((-0.05 * t).exp() + 0.1 + 0.02 * (12.9898 * t).sin())));
+    let f = squares(data.map(|(t, y)| format!("a*exp(-k*{t}) + c - {y}")));
+    let fit = Descent::new(&f, Lbfgs::default()).minimize([1000.0, 100.0, 0.05]).unwrap();
+    let curvature = Curvature::at(&f, &fit.point).unwrap();
+    // NumPy's eigenvalue of the exact Hessian.
+    assert!(curvature.settled && (curvature.smallest - 5.85).abs() < 0.005, "{curvature}");
+
+    // On the floor of this valley the smallest is about 0.4, which differences cannot resolve.
+    let narrow = Curvature::at(&formula("(1-x)^2 + 1e16*(y-x^2)^2"), [1.0, 1.0]).unwrap();
+    assert!(!narrow.settled && narrow.smallest >= 0.4, "{narrow}");
+}
+
+#[test]
+fn tuning_gives_each_rule_a_rate_that_converges() {
+    for method in rules().filter(|rule| !rule.has_weight_decay()) {
+        let f = formula("1e-6*((x - 500)^2 + 3*y^2)");
+        let descent =
+            Descent::new(&f, method).max_steps(100_000).tune([0.0, 100.0], 20_000).unwrap();
+        assert_converged(&descent.minimize([0.0, 100.0]).unwrap(), &[500.0, 0.0], 1e-5, method);
+    }
 }

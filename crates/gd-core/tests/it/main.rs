@@ -1,22 +1,36 @@
 //! Tests of the public interface. Most run once for each method of `AnyMethod::all()`.
 
+mod advice;
 mod allocation;
 mod cases;
 mod checkpoints;
 mod diagnosis;
 mod methods;
+mod objectives;
 mod penalties;
 mod settings;
 mod stopping;
 mod torch;
+mod units;
+mod verdict;
 
 use gd_core::*;
 use gd_data::{Generated, Generator};
+use gd_formula::Formula;
 use gd_problems::Quadratic;
-use std::fmt::Debug;
+use std::fmt::{Debug, Display};
 
 fn named(name: &str) -> AnyMethod {
     name.parse().unwrap()
+}
+
+fn formula(text: &str) -> Formula {
+    text.parse().unwrap()
+}
+
+/// The sum of the squares of some formulas.
+fn squares(terms: impl IntoIterator<Item: Display>) -> Formula {
+    formula(&terms.into_iter().map(|term| format!("({term})^2")).collect::<Vec<_>>().join("+"))
 }
 
 fn rules() -> impl Iterator<Item = AnyMethod> {

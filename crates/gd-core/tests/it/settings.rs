@@ -59,7 +59,7 @@ fn bad_starts_and_nan_settings_are_named() {
         (descent().minimize([f64::NAN]), "the point is not finite"),
         (descent().rate(f64::NAN).minimize([1.0]), "but is NaN"),
         (descent().bounds([(0.0, f64::NAN)]).minimize([1.0]), "bound"),
-        (Descent::new(&bowl([]), LineSearch).minimize([]), "the point is empty"),
+        (Descent::new(&bowl([]), LineSearch).minimize([0.0; 0]), "the point is empty"),
     ] {
         let message = found.unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");

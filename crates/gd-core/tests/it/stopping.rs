@@ -22,7 +22,7 @@ fn a_gradient_that_fades_with_no_bottom_is_not_convergence() {
         }
     }
     let fading = Descent::new(objectives[0], Lbfgs::default());
-    assert_eq!(fading.clone().minimize([1.0]).unwrap().cause, Some(Cause::Plateau));
+    assert_eq!(fading.clone().minimize([1.0]).unwrap().cause, Some(Trouble::Plateau));
     assert_eq!(fading.tolerance(1e-3).minimize([1.0]).unwrap().status, Status::Converged);
 }
 

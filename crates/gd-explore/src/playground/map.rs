@@ -30,7 +30,7 @@ pub fn inputs(settings: &Settings) -> (&str, Plan, Stop) {
     let method =
         selected.momentum().map_or(AnyMethod::Momentum(Momentum::default()), |_| selected.method);
     let plan = Plan { method, rate: None, ..selected }.with_momentum(0.0);
-    let work = problem.size.max(1) * plan.batch.unwrap_or(problem.objective.rows());
+    let work = problem.size.max(1) * plan.batch.unwrap_or(problem.objective.rows().max(1));
     // Batches never come to rest, so their map is of the loss at the page's own last step.
     let wanted = settings.stop.steps.max(if plan.batch.is_some() { 1 } else { STEPS });
     let steps = wanted.min(WORK / (COLUMNS * ROWS * work) as u64);
@@ -128,7 +128,7 @@ impl Colouring {
                 (shades.color(hue, end.steps as f64), words)
             }
             Status::Diverged => (DIVERGED, "diverges".into()),
-            //SADDLE
+            Status::Saddle => (SADDLE, "ends on a saddle".into()),
             _ => (UNFINISHED, format!("not at rest in {limit}")),
         };
         let (cells, words): (Vec<_>, Vec<_>) = ends.iter().map(cell).unzip();
