@@ -72,6 +72,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
 
 fn table(predictions: &Predictions) -> anyhow::Result<Vec<u8>> {
     let (kept, labels) = (&predictions.rows.kept, &predictions.labels);
+    let cells = Vec::from_iter(labels.iter().map(|label| spreadsheet_text(label)));
     let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(vec![]);
     let names = kept.iter().map(|(name, _)| spreadsheet_text(name)).chain(["prediction".into()]);
     table.write_record(names.chain(labels.iter().map(|label| format!("probability_{label}"))))?;
@@ -80,8 +81,8 @@ fn table(predictions: &Predictions) -> anyhow::Result<Vec<u8>> {
         match prediction {
             Prediction::Missing => table.write_record(std::iter::repeat_n("", 1 + labels.len())),
             Prediction::Value(value) => table.serialize(value),
-            Prediction::Class { label, probabilities } => {
-                table.serialize((spreadsheet_text(label), probabilities.to_vec()))
+            Prediction::Class { class, probabilities, .. } => {
+                table.serialize((&cells[class], probabilities))
             }
         }?;
     }

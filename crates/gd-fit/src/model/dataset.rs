@@ -4,7 +4,6 @@ use super::scores::likeliest;
 use crate::{Error, Fit, Model};
 use gd_io::{Dataset, Options, Rows, Schema, View};
 use gd_problems::Matrix;
-use ndarray::{Array1, Array2, ArrayView1};
 use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
@@ -96,11 +95,11 @@ impl Model {
     /// As [`predict`](Self::predict).
     pub fn predict_rows(&self, rows: Rows) -> Result<Predictions, Error> {
         let (x, labels) = (matrix(&rows), self.labels());
-        let (values, probabilities) = match labels.is_empty() {
-            true => (self.predict(x)?, Array2::zeros((x.rows(), 0))),
-            false => (Array1::zeros(0), self.probabilities(x)?),
+        let values = match labels.is_empty() {
+            true => self.predict(x)?.to_vec(),
+            false => self.probabilities(x)?.iter().copied().collect(),
         };
-        Ok(Predictions { rows, labels, values, probabilities, threshold: None })
+        Ok(Predictions { rows, labels, values, threshold: None })
     }
 
     pub(super) fn check_schema(&self) -> Result<(), Error> {
@@ -126,8 +125,8 @@ pub struct Predictions {
     pub rows: Rows,
     /// The classes, in the order of the probabilities; empty for a regression.
     pub labels: Vec<String>,
-    values: Array1<f64>,
-    probabilities: Array2<f64>,
+    /// For each row, its value or the probability of each class.
+    values: Vec<f64>,
     threshold: Option<f64>,
 }
 
@@ -140,8 +139,10 @@ pub enum Prediction<'a> {
     Class {
         /// The most likely class, unless a [`threshold`](Predictions::threshold) decides.
         label: &'a str,
+        /// Its place among the [`labels`](Predictions::labels).
+        class: usize,
         /// The probability of each of the [`labels`](Predictions::labels).
-        probabilities: ArrayView1<'a, f64>,
+        probabilities: &'a [f64],
     },
     /// The row has a missing cell or an unseen category.
     Missing,
@@ -175,11 +176,11 @@ impl Predictions {
             None => Prediction::Missing,
             Some(row) if self.labels.is_empty() => Prediction::Value(self.values[row]),
             Some(row) => {
-                let probabilities = self.probabilities.row(row);
+                let probabilities = &self.values[row * self.labels.len()..][..self.labels.len()];
                 let fires =
                     self.threshold.map(|threshold| usize::from(probabilities[1] > threshold));
-                let label = &self.labels[fires.unwrap_or_else(|| likeliest(probabilities))];
-                Prediction::Class { label, probabilities }
+                let class = fires.unwrap_or_else(|| likeliest(probabilities));
+                Prediction::Class { label: &self.labels[class], class, probabilities }
             }
         })
     }
