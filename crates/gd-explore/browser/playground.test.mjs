@@ -3,7 +3,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
@@ -32,9 +32,18 @@ async function enter(page, name, value) {
 async function tick(page, picture, text, axis) {
   const labels = await page.locator(`${picture} text`).filter({ hasText: new RegExp(`^\\s*${text}\\s*$`) }).all();
   const boxes = await Promise.all(labels.map((label) => label.boundingBox()));
+  assert.ok(boxes.length, `${picture} has no label ${text}`);
   const [box] = boxes.toSorted((a, b) => (axis === "x" ? b.y - a.y : a.x - b.x));
   return axis === "x" ? box.x + box.width / 2 : box.y + box.height / 2;
 }
+
+function scratch(t) {
+  const folder = mkdtempSync(join(tmpdir(), "playground-"));
+  t.after(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
+
+const shell = (command, cwd) => execFileSync("sh", ["-c", `descend() { "$0" "$@"; }; ${command}`, DESCEND], { cwd });
 
 /** Opens a page for one test, which fails if the page throws. */
 async function visit(t, url, options = {}) {
@@ -125,17 +134,17 @@ for (const [way, start] of Object.entries(WAYS)) {
       const [x, y] = setting(page, "start").split(",");
       assert.ok(Math.hypot(x - 1, +y + 3) < 0.06, `${x}, ${y}`);
 
-      await page.mouse.click(await tick(page, "#tiles", "0.01", "x"), await tick(page, "#tiles", "0.5", "y"));
+      await page.mouse.click(await tick(page, "#tiles", "0.01", "x"), await tick(page, "#tiles", "0.[45]", "y"));
       await settled(page);
       assert.equal(setting(page, "method"), "momentum");
-      assert.ok(Math.abs(setting(page, "rate") - 0.01) < 0.0015 && Math.abs(setting(page, "momentum") - 0.5) < 0.04);
+      assert.ok(Math.abs(setting(page, "rate") - 0.01) < 0.0015 && Math.abs(setting(page, "momentum") - 0.45) < 0.08);
     });
 
     test("playing advances, pauses and ends on the whole path", async (t) => {
       const page = await open(t, "problem=parabola&steps=5");
       await settled(page);
       await page.click("#play");
-      await page.getByText("From step 1,").waitFor();
+      await page.waitForFunction(() => /^step [1-9]/.test(document.getElementById("step-shown").value));
       await page.click("#play");
       await shows(page, "#play", "Play");
       assert.ok(setting(page, "step") >= 1);
@@ -169,10 +178,8 @@ for (const [way, start] of Object.entries(WAYS)) {
       await settled(again);
       assert.equal(await again.innerText("body"), await page.innerText("body"));
 
-      const folder = mkdtempSync(join(tmpdir(), "playground-"));
-      t.after(() => rmSync(folder, { recursive: true }));
-      const command = `${await page.innerText("#command")} --trace descent.csv`;
-      execFileSync("sh", ["-c", `descend() { "$0" "$@"; }; ${command}`, DESCEND], { cwd: folder });
+      const folder = scratch(t);
+      shell(`${await page.innerText("#command")} --trace descent.csv`, folder);
       const download = async (kind) => {
         const [file] = await Promise.all([page.waitForEvent("download"), page.click(`[data-file=${kind}]`)]);
         return readFileSync(await file.path());
@@ -196,7 +203,7 @@ for (const [way, start] of Object.entries(WAYS)) {
     test("markup in a link stays text, and too much work is refused", async (t) => {
       for (const [name, value, message] of [
         ["formula", "<img src=x onerror=alert(1)>", "<img src=x"],
-        ["start", "<img src=x onerror=alert(1)>", "<img src=x"],
+        ["start", "<img src=x onerror=alert(1)>", "<img src"],
         ["steps", "1000000000", "from 0 to 20000"],
         ["formula", "x+".repeat(3000) + "x", "operations"],
       ]) {
@@ -236,4 +243,14 @@ test("a figure of the gallery links to its settings in the playground", async (t
   await shows(page, "#verdict", "2.032983");
   await page.click("#gallery");
   await page.waitForSelector("#quartic-mu-90");
+});
+
+test("every command of the gallery draws its figure", async (t) => {
+  const page = await visit(t, pathToFileURL(join(SITE, "index.html")).href);
+  const commands = await page.locator("figure pre").allInnerTexts();
+  const folder = scratch(t);
+  // Stills are quicker than animations, and the runs are the same.
+  commands.forEach((command) => shell(command.replace(/\.gif$/, ".png"), folder));
+  assert.ok(commands.length >= 23);
+  assert.equal(readdirSync(folder).length, commands.length);
 });

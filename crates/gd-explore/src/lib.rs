@@ -17,6 +17,8 @@ mod playground;
 mod problem;
 #[cfg(not(target_family = "wasm"))]
 mod server;
+mod solution;
+mod values;
 #[cfg(target_family = "wasm")]
 mod wasm;
 
@@ -24,9 +26,11 @@ pub use choices::{Choices, Rate};
 pub use error::Error;
 pub use plan::{Decay, Plan, Stop, legend, names, status_name};
 pub use playground::{Settings, answer};
-pub use problem::{DataSet, Order, Problem, range};
+pub use problem::{DataSet, Order, Problem, count};
 #[cfg(not(target_family = "wasm"))]
 pub use server::serve;
+pub use solution::Solution;
+pub use values::range;
 
 /// The page's files, by name. They also need an `engine.js`, which passes requests to [`answer`].
 pub const PAGE: [(&str, &str); 3] = [

@@ -97,6 +97,7 @@ impl Plan {
         let descent = Descent::new(&*problem.objective, self.method)
             .batches(problem.order(self.batch))
             .schedule(self.schedule(stop))
+            .bounds(problem.bounds.iter().copied())
             .max_steps(stop.steps);
         let descent = self.rate.into_iter().fold(descent, Descent::rate);
         stop.tolerance.into_iter().fold(descent, Descent::tolerance)

@@ -1,14 +1,14 @@
 //! What is minimised: a formula, or a model on one of the lectures' data sets.
 
-use std::{collections::HashMap, ops::Range, str::FromStr, sync::LazyLock};
+use std::{str::FromStr, sync::LazyLock};
 
 use gd_core::{
-    Batch, Objective, Sampler,
+    Batch, Objective, Sampler, Trace,
     ndarray::{Array1, Array2},
 };
 use gd_data::{Generator, Shuffled, lecture};
 use gd_formula::Formula;
-use gd_plot::Data;
+use gd_plot::{Comparison, Data};
 use gd_problems::Linear;
 
 use crate::Error;
@@ -89,6 +89,8 @@ pub struct Problem {
     pub text: String,
     /// The data set, if the loss is not a formula.
     pub data_set: Option<DataSet>,
+    /// The least and the greatest value of each variable; empty if there are no bounds.
+    pub(crate) bounds: Vec<(f64, f64)>,
     /// About how many operations the loss takes on one row.
     pub(crate) size: usize,
 }
@@ -111,6 +113,7 @@ impl Problem {
             variables,
             text: text.into(),
             data_set: None,
+            bounds: Vec::new(),
             size,
         })
     }
@@ -119,7 +122,7 @@ impl Problem {
     pub fn fitting(set: DataSet) -> Self {
         let variables = vec!["intercept".into(), "slope".into()];
         let (objective, text) = (Box::new(set.objective()), set.name().into());
-        Self { objective, variables, text, data_set: Some(set), size: 1 }
+        Self { objective, variables, text, data_set: Some(set), bounds: Vec::new(), size: 1 }
     }
 
     /// The formula on one line and cut to the length of a heading, or the model and its data.
@@ -136,66 +139,28 @@ impl Problem {
             .map_or(line.clone(), |(end, _)| format!("{}…", &line[..end]))
     }
 
+    /// The rows of the data. A formula counts as one.
+    pub(crate) fn rows(&self) -> usize {
+        self.objective.rows().max(1)
+    }
+
     /// The batches of this size, or of all rows.
-    pub fn order(&self, batch: Option<usize>) -> Order {
+    pub(crate) fn order(&self, batch: Option<usize>) -> Order {
         let size = batch.unwrap_or(usize::MAX);
         let shuffles = batch.is_some() && self.data_set != Some(DataSet::TenPoints);
         Order { size, shuffled: shuffles.then(|| Shuffled::new(size, 1)) }
     }
 
-    /// Says what a start must give a value for.
-    pub fn wanted(&self) -> String {
-        const SHOWN: usize = 12;
-        let (names, what) = (&self.variables, self.data_set.map_or("formula", |_| "model"));
-        let more = if names.len() > SHOWN { ", …" } else { "" };
-        let list = names[..names.len().min(SHOWN)].join(", ");
-        format!("the {what} has {}: {list}{more}", count(names.len() as u64, "variable"))
-    }
-
-    /// A value for each variable, from `1,2` or `x=1,y=pi/2`.
+    /// Named runs on this problem, ready to be drawn.
     ///
     /// # Errors
-    /// If the values do not match the variables, or the loss or its gradient is not finite there.
-    pub fn start(&self, text: &str) -> Result<Vec<f64>, Error> {
-        let start =
-            self.values(text).map_err(|cause| Error::of("start", format!("the start {cause}")))?;
-        let mut gradient = vec![0.0; start.len()];
-        let fault = match self.objective.loss_and_gradient(&start, &mut gradient) {
-            loss if loss.is_nan() => "is undefined",
-            loss if loss.is_infinite() => "is infinite",
-            _ if gradient.iter().any(|part| !part.is_finite()) => "has no finite slope",
-            _ => return Ok(start),
-        };
-        let what = self.data_set.map_or("formula", |_| "loss");
-        Err(Error::of("start", format!("the {what} {fault} at the start; choose another")))
-    }
-
-    fn values(&self, text: &str) -> Result<Vec<f64>, String> {
-        let number =
-            |text: &str| number(text).ok_or(format!("has `{text}`, which is not a finite number"));
-        let entries: Vec<_> = text.split(',').collect();
-        if !text.contains('=') {
-            if entries.len() != self.variables.len() {
-                let values = count(entries.len() as u64, "value");
-                return Err(format!("has {values}, but {}", self.wanted()));
-            }
-            return entries.into_iter().map(number).collect();
-        }
-        let mut values: HashMap<_, _> = self.variables.iter().map(|name| (&**name, None)).collect();
-        for entry in entries {
-            let unnamed = || format!("must name every value or none, but `{entry}` has no name");
-            let (name, value) = entry.split_once('=').ok_or_else(unnamed)?;
-            let name = name.trim();
-            let slot = values
-                .get_mut(name)
-                .ok_or_else(|| format!("names `{name}`, but {}", self.wanted()))?;
-            if slot.replace(number(value)?).is_some() {
-                return Err(format!("names `{name}` twice"));
-            }
-        }
-        let value =
-            |name: &String| values[&**name].ok_or_else(|| format!("has no value for `{name}`"));
-        self.variables.iter().map(value).collect()
+    /// If a trace is of another problem.
+    pub fn comparison<'a>(
+        &'a self,
+        runs: &[(&str, &'a Trace)],
+    ) -> Result<Comparison<'a>, gd_plot::Error> {
+        Ok(Comparison::new(&*self.objective, &self.variables, runs)?
+            .data(self.data_set.map(DataSet::data)))
     }
 }
 
@@ -216,25 +181,7 @@ impl Sampler for Order {
     }
 }
 
-/// A finite number, or a formula for one such as `pi/2`.
-pub(crate) fn number(text: &str) -> Option<f64> {
-    let formula: Formula = text.parse().ok()?;
-    formula.variables().is_empty().then(|| formula.loss(&[])).filter(|value| value.is_finite())
-}
-
-/// The range of an axis, from `-3,2*pi` or `-3..5`.
-///
-/// # Errors
-/// Unless there are two finite numbers, the lower first.
-pub fn range(text: &str) -> Result<Range<f64>, String> {
-    let ends = text.split_once(',').or(text.split_once(".."));
-    let range = ends.and_then(|(low, high)| Some(number(low)?..number(high)?));
-    range.filter(|range| range.start < range.end).ok_or_else(|| {
-        format!("a range is two numbers, the lower first, such as -3,5; not `{text}`")
-    })
-}
-
 /// "1 step", "2 steps".
-pub(crate) fn count(number: u64, noun: &str) -> String {
+pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

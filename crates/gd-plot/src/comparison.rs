@@ -43,11 +43,7 @@ impl View {
         matches!(self, Self::Curve | Self::Contours | Self::Surface)
     }
 
-    /// Checks, before any run, that a problem can be seen this way.
-    ///
-    /// # Errors
-    /// If the view needs another number of variables, or data.
-    pub fn check(self, variables: usize, has_data: bool) -> Result<(), Error> {
+    fn check(self, variables: usize, has_data: bool) -> Result<(), Error> {
         let needs = match self {
             Self::Curve if variables != 1 => "one variable",
             Self::Contours | Self::Surface if variables != 2 => "two variables",
@@ -152,19 +148,24 @@ impl<'a, F: Real> Comparison<'a, F> {
         Self { data, ..self }
     }
 
+    /// Checks, before they are run, that so many runs could be drawn in these views.
+    ///
+    /// # Errors
+    /// If a view needs another number of variables, or data; or if there are too many views, or too
+    /// many runs to tell apart.
+    pub fn check(&self, views: &[View], runs: usize) -> Result<(), Error> {
+        Error::unless_within("number of views", views.len(), Figure::PANELS)?;
+        Error::unless_within("number of runs", runs, 0..=most_panels(views) * Color::CYCLE.len())?;
+        views.iter().try_for_each(|view| view.check(self.variables.len(), self.data.is_some()))
+    }
+
     /// The views side by side, with the nearby minima marked. Runs that would hide each other get
     /// panels of their own, on the same axes.
     ///
     /// # Errors
-    /// Those of [`View::check`], or if there are too many views, or too many runs to tell apart.
+    /// Those of [`check`](Self::check).
     pub fn figure(&self, views: &[View]) -> Result<Figure<'a>, Error> {
-        let most = *Figure::PANELS.end();
-        Error::unless_within("number of views", views.len(), Figure::PANELS)?;
-        let panels_of_a_view = most * (most / views.len());
-        let limit = 0..=panels_of_a_view * Color::CYCLE.len();
-        Error::unless_within("number of runs", self.runs.len(), limit)?;
-        views.iter().try_for_each(|view| view.check(self.variables.len(), self.data.is_some()))?;
-
+        self.check(views, self.runs.len())?;
         let shows_paths = views.iter().any(|view| view.shows_paths());
         let minima = if shows_paths { self.minima() } else { Vec::new() };
         let held = self.held(&minima);
@@ -174,19 +175,21 @@ impl<'a, F: Real> Comparison<'a, F> {
             false => plot,
         };
         let moves = self.runs.iter().any(|(_, trace)| trace.len() > 1);
-        let mut groups = Vec::new();
+        let (mut groups, mut was_alone): (Vec<Vec<Plot>>, _) = (Vec::new(), false);
         for (i, &view) in views.iter().enumerate() {
             let count = self.runs.len().max(1);
             let panels = if moves { count.div_ceil(view.runs_in_a_panel()) } else { 1 };
-            let size = count.div_ceil(panels.min(panels_of_a_view));
+            let size = count.div_ceil(panels.min(most_panels(views)));
             let runs = (0..count).step_by(size).map(|j| j..self.runs.len().min(j + size));
-            groups.push(Vec::from_iter(
-                runs.map(|runs| finish(view, i == 0, self.panel(view, runs))),
-            ));
+            let panels = runs.map(|runs| finish(view, i == 0, self.panel(view, runs)));
+            // Views of one panel each share a row.
+            match groups.last_mut().filter(|_| was_alone && size == count) {
+                Some(row) => row.extend(panels),
+                None => groups.push(panels.collect()),
+            }
+            was_alone = size == count;
         }
-        // A few panels share a row, and more are set out view by view.
-        if groups.iter().map(Vec::len).sum::<usize>() < most || groups.iter().all(|g| g.len() == 1)
-        {
+        if groups.iter().map(Vec::len).sum::<usize>() < *Figure::PANELS.end() {
             groups = vec![groups.into_iter().flatten().collect()];
         }
         Ok(grid(groups))
@@ -195,9 +198,9 @@ impl<'a, F: Real> Comparison<'a, F> {
     /// All runs in one panel, with no search for minima.
     ///
     /// # Errors
-    /// Those of [`View::check`].
+    /// Those of [`check`](Self::check).
     pub fn plot(&self, view: View) -> Result<Plot<'a>, Error> {
-        view.check(self.variables.len(), self.data.is_some())?;
+        self.check(&[view], 1)?;
         Ok(self.panel(view, 0..self.runs.len()))
     }
 
@@ -304,15 +307,28 @@ impl<'a, F: Real> Comparison<'a, F> {
     /// The tangent and the derivative where a run took no step, which would else show nothing.
     fn derivatives(&self, runs: &[(String, &Trace<F>)]) -> Vec<Mark<'a>> {
         let still = runs.iter().filter(|(name, trace)| trace.len() == 1 && !name.is_empty());
+        let steepest =
+            still.clone().map(|(_, trace)| trace.gradient_norms()[0]).fold(0.0, f64::max);
         let marks = still.flat_map(|(_, trace)| {
             let (at, mut slope) = ([trace.weights()[[0, 0]].wide(), trace.losses()[0]], [0.0]);
             self.objective.gradient(&at[..1], Batch::All, &mut slope);
-            let side = if slope[0] < 0.0 { Side::Left } else { Side::Right };
+            // The label stands clear of the curve: beside it where it is steep, and else below.
+            let side = match slope[0] / steepest {
+                ..-0.5 => Side::Left,
+                0.5.. => Side::Right,
+                _ => Side::Below,
+            };
             let label = format!("f′ = {}", number::signed(slope[0], 3));
             [Mark::slope(at, slope[0]), Mark::note(at, side, label)]
         });
         marks.collect()
     }
+}
+
+/// The panels that each view may take, in whole rows.
+fn most_panels(views: &[View]) -> usize {
+    let most = *Figure::PANELS.end();
+    most * (most / views.len())
 }
 
 /// Each group of panels on rows of its own, in a figure that gives a panel enough pixels.

@@ -1,15 +1,14 @@
 //! Solutions as text and as JSON.
 
-use super::solve::Solution;
-use super::start::count;
 use crate::output::{self, table};
-use gd_core::{Advice, AnyMethod, Diagnosis, Method, Outcome, Rounded, Schedule, Status, Stride};
+use gd_core::{Advice, AnyMethod, Diagnosis, Method, Outcome, Rounded, Status, Stride};
+use gd_explore::{Decay, Solution, count, status_name};
 use serde::Serialize;
 
-/// The most variables that the table of several methods shows.
+/// The most variables that the table of several runs shows.
 const COLUMNS: usize = 6;
 
-pub fn text(variables: &[String], solutions: &[Solution]) -> String {
+pub fn text(variables: &[String], names: &[String], solutions: &[Solution]) -> String {
     if let [solution] = solutions {
         let Solution { outcome: outcome @ Outcome { status, .. }, .. } = solution;
         let place = if *status == Status::Diverged { "; the best point seen was" } else { " at" };
@@ -19,7 +18,7 @@ pub fn text(variables: &[String], solutions: &[Solution]) -> String {
             .zip(values)
             .map(|(name, &value)| vec![format!("  {name}"), number(value)])
             .collect();
-        let (verdict, steps) = (words(*status).0, count(outcome.steps, "step"));
+        let (verdict, steps) = (verdict(*status), count(outcome.steps, "step"));
         let diagnosis =
             diagnosis(solution, false).map_or(String::new(), |text| format!("\n{text}\n"));
         return format!(
@@ -29,27 +28,33 @@ pub fn text(variables: &[String], solutions: &[Solution]) -> String {
         );
     }
 
-    let header = ["method", "status", "steps", "loss"].map(str::to_owned);
+    let header = ["run", "status", "steps", "loss"].map(str::to_owned);
     let mut rows =
         vec![header.into_iter().chain(variables.iter().take(COLUMNS).cloned()).collect()];
     let mut notes = String::new();
-    for solution @ Solution { plan, outcome, .. } in solutions {
-        let cells = [plan.method.name(), words(outcome.status).1].map(str::to_owned).into_iter();
+    for (name, solution @ Solution { outcome, is_tuned, .. }) in names.iter().zip(solutions) {
+        let cells = [name, status_name(outcome.status)].map(str::to_owned).into_iter();
         let point = outcome.point.iter().take(COLUMNS).copied().map(number);
         rows.push(
             cells.chain([outcome.steps.to_string(), number(outcome.loss)]).chain(point).collect(),
         );
-        if plan.rate.is_some() || solution.diagnosis.is_some() {
+        if *is_tuned || solution.diagnosis.is_some() {
             let lines = diagnosis(solution, true)
                 .map_or(String::new(), |text| format!("  {}\n", text.replace('\n', "\n  ")));
-            notes += &format!("\n{}\n{lines}", settings(solution));
+            let heading =
+                if *is_tuned { format!("{name} ({})", settings(solution)) } else { name.clone() };
+            notes += &format!("\n{heading}\n{lines}");
         }
     }
     let more = if variables.len() > COLUMNS { "--json shows every variable.\n" } else { "" };
     table(&rows) + more + &notes
 }
 
-pub fn json(variables: &[String], solutions: &[Solution]) -> anyhow::Result<String> {
+pub fn json(
+    variables: &[String],
+    names: &[String],
+    solutions: &[Solution],
+) -> anyhow::Result<String> {
     #[derive(Serialize)]
     struct Run<'a> {
         status: Status,
@@ -58,10 +63,13 @@ pub fn json(variables: &[String], solutions: &[Solution]) -> anyhow::Result<Stri
         loss: f64,
         gradient_norm: f64,
         steps: u64,
+        name: &'a str,
+        start: &'a [f64],
         method: &'a str,
         rate: Option<f64>,
         momentum: Option<f64>,
-        decay: Option<f64>,
+        decay: Option<Decay>,
+        batch: Option<usize>,
         diagnosis: Option<Explained<'a>>,
     }
     #[derive(Serialize)]
@@ -73,51 +81,48 @@ pub fn json(variables: &[String], solutions: &[Solution]) -> anyhow::Result<Stri
         values: &'a Diagnosis,
     }
 
-    let runs = solutions.iter().map(|solution @ Solution { plan, outcome, .. }| Run {
-        status: outcome.status,
-        variables,
-        point: outcome.point.to_vec(),
-        loss: outcome.loss,
-        gradient_norm: outcome.gradient_norm,
-        steps: outcome.steps,
-        method: plan.method.name(),
-        rate: plan.rate,
-        momentum: plan.momentum(),
-        decay: plan.decay(),
-        diagnosis: diagnosis(solution, false).zip(solution.diagnosis.as_ref()).map(
-            |(text, values)| Explained {
-                text,
-                condition_number: values
-                    .curvature
-                    .and_then(|curvature| curvature.condition_number()),
-                stable_rate: values
-                    .curvature
-                    .and_then(|curvature| plan.method.stable_rate(curvature.largest)),
-                values,
-            },
-        ),
-    });
+    let runs =
+        names.iter().zip(solutions).map(|(name, solution @ Solution { plan, outcome, .. })| Run {
+            status: outcome.status,
+            variables,
+            point: outcome.point.to_vec(),
+            loss: outcome.loss,
+            gradient_norm: outcome.gradient_norm,
+            steps: outcome.steps,
+            name,
+            start: &plan.start,
+            method: plan.method.name(),
+            rate: plan.rate,
+            momentum: plan.momentum(),
+            decay: plan.decay,
+            batch: plan.batch,
+            diagnosis: diagnosis(solution, false).zip(solution.diagnosis.as_ref()).map(
+                |(text, values)| Explained {
+                    text,
+                    condition_number: values
+                        .curvature
+                        .and_then(|curvature| curvature.condition_number()),
+                    stable_rate: values
+                        .curvature
+                        .and_then(|curvature| plan.method.stable_rate(curvature.largest)),
+                    values,
+                },
+            ),
+        });
     match &runs.collect::<Vec<_>>()[..] {
         [run] => output::json(run),
         runs => output::json(&runs),
     }
 }
 
-/// The formula on one line, cut to the length of a heading.
-pub fn title(formula: &str) -> String {
-    const LENGTH: usize = 70;
-    let line = formula.split_whitespace().collect::<Vec<_>>().join(" ");
-    line.char_indices().nth(LENGTH).map_or(line.clone(), |(end, _)| format!("{}…", &line[..end]))
-}
-
-/// How a sentence about the status begins, and its name in a table.
-fn words(status: Status) -> (&'static str, &'static str) {
+/// How a sentence about the status begins.
+fn verdict(status: Status) -> &'static str {
     match status {
-        Status::Converged => ("Converged", "converged"),
-        Status::StepLimit => ("Reached the step limit", "step limit"),
-        Status::Stalled => ("Stalled", "stalled"),
-        Status::Diverged => ("Diverged", "diverged"),
-        Status::Saddle => ("Stopped on a saddle or maximum", "saddle"),
+        Status::Converged => "Converged",
+        Status::StepLimit => "Reached the step limit",
+        Status::Stalled => "Stalled",
+        Status::Diverged => "Diverged",
+        Status::Saddle => "Stopped on a saddle or maximum",
     }
 }
 
@@ -132,7 +137,8 @@ fn settings(Solution { plan, is_tuned, .. }: &Solution) -> String {
         Some(plan.method.name().to_owned()),
         plan.momentum().map(|mu| format!("μ = {mu}")),
         plan.rate.map(|rate| format!("{first}rate {}{chosen}", Rounded(rate, 17))),
-        plan.decay().map(|factor| format!("decay {factor}")),
+        plan.decay.map(|decay| format!("decay {decay}")),
+        plan.batch.map(|size| format!("batches of {size}")),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
@@ -156,9 +162,8 @@ fn options(advice: &Advice) -> Vec<String> {
         _ => format!("--method {}", method.name()),
     });
     let rate = advice.rate.map(|rate| format!("--rate {}", Rounded(rate, 3)));
-    let decay = advice.schedule.map(|schedule| match schedule {
-        Schedule::Exponential { factor } => format!("--decay {factor}"),
-        _ => "without --decay".to_owned(),
+    let decay = advice.schedule.map(|schedule| {
+        Decay::of(schedule).map_or("without --decay".to_owned(), |decay| format!("--decay {decay}"))
     });
     let start = advice.start.as_ref().map(|start| {
         format!(

@@ -1,6 +1,7 @@
 //! Runs the `descend` binary as a user would.
 
 mod command;
+mod comparisons;
 mod fit;
 mod manual;
 mod minimize;

@@ -7,7 +7,13 @@ use std::process::Command;
 #[cfg(unix)]
 fn every_command_in_the_manual_succeeds() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    for page in ["README.md", "crates/gd-cli/README.md", "docs/minimize.md", "docs/fitting.md"] {
+    for page in [
+        "README.md",
+        "crates/gd-cli/README.md",
+        "docs/minimize.md",
+        "docs/fitting.md",
+        "docs/lectures.md",
+    ] {
         let text = std::fs::read_to_string(root.join(page)).unwrap();
         let blocks = text.split("```").filter_map(|block| block.strip_prefix("sh\n"));
         let script: String = blocks.filter(|block| block.contains("descend ")).collect();

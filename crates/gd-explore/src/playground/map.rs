@@ -30,7 +30,7 @@ pub fn inputs(settings: &Settings) -> (&str, Plan, Stop) {
     let method =
         selected.momentum().map_or(AnyMethod::Momentum(Momentum::default()), |_| selected.method);
     let plan = Plan { method, rate: None, ..selected }.with_momentum(0.0);
-    let work = problem.size.max(1) * plan.batch.unwrap_or(problem.objective.rows().max(1));
+    let work = problem.size.max(1) * plan.batch.unwrap_or(problem.rows());
     // Batches never come to rest, so their map is of the loss at the page's own last step.
     let wanted = settings.stop.steps.max(if plan.batch.is_some() { 1 } else { STEPS });
     let steps = wanted.min(WORK / (COLUMNS * ROWS * work) as u64);
@@ -51,7 +51,7 @@ pub fn of(settings: &Settings, query: &Query) -> Result<Value, Error> {
     let mut ends = Vec::new();
     for (&mu, &rate) in momenta.iter().flat_map(|mu| rates.iter().map(move |rate| (mu, rate))) {
         let plan = Plan { rate: Some(rate), ..plan.clone().with_momentum(mu) };
-        ends.push(plan.descent(problem, stop).minimize(plan.start.clone())?);
+        ends.push(plan.run(problem, stop, false)?);
     }
     let (method, steps) = (plan.method.name(), count(stop.steps, "step"));
     let (title, colouring) = match plan.batch {
@@ -144,7 +144,8 @@ impl Colouring {
             (DIVERGED, "diverges".into()),
         ];
         let others = others.map(|(color, text)| (cells.contains(&color).then_some(color), text));
-        let key = shades.key(if minima.len() == 1 { HUES[0] } else { Color::INK });
+        let key =
+            shades.key(if minima.len() == 1 { HUES[0] } else { Color::GREY.mix(Color::INK, 0.4) });
         Self { legend: reached.chain(others).collect(), cells, words, key }
     }
 

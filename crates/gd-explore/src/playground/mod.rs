@@ -10,13 +10,13 @@ mod update;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use gd_core::{Advice, AnyMethod};
+use gd_core::AnyMethod;
 use gd_plot::{Color, Figure, Format, Frame};
 use serde_json::{Value, json};
 
 use self::query::Query;
 pub use self::settings::Settings;
-use crate::{Error, legend, names};
+use crate::{Error, Solution, legend, names};
 
 /// Answers a request of the page: its address, with `ask=` one of the following.
 ///
@@ -57,18 +57,20 @@ fn reply(request: &str) -> Result<Vec<u8>, Error> {
 
 fn diagnosis(settings: &Settings) -> Result<Value, Error> {
     let plan = &settings.plans()[settings.selected];
-    let descent = plan.descent(&settings.problem, settings.stop);
-    let diagnosis = descent.diagnose(&descent.clone().minimize(plan.start.clone())?)?;
-    let advice = Some(&diagnosis.advice).filter(|&advice| *advice != Advice::default());
+    let Solution { outcome, diagnosis, .. } = plan.solve(&settings.problem, settings.stop)?;
+    let Some(mut diagnosis) = diagnosis else { return Ok(json!({ "lines": [], "advised": null })) };
+    // The slider shows what the curvature means for the rate, and the page is short of room.
+    diagnosis.curvature.take_if(|_| !diagnosis.troubles.is_empty());
+    let (text, verdict) = (diagnosis.to_string(), outcome.to_string());
     Ok(json!({
-        "lines": Vec::from_iter(diagnosis.to_string().lines()),
-        "advised": advice.map(|advice| settings.address_with(&plan.advised(advice))),
+        "lines": Vec::from_iter(text.lines().filter(|line| !verdict.contains(line))),
+        "advised": diagnosis.trial.map(|_| settings.address_with(&plan.advised(&diagnosis.advice))),
     }))
 }
 
 fn file(settings: &Settings, extension: &str) -> Result<Vec<u8>, Error> {
     let (plans, problem) = (settings.plans(), &settings.problem);
-    let outcomes = plans.iter().map(|plan| settings.run(plan)).collect::<Result<Vec<_>, _>>()?;
+    let outcomes = settings.outcomes()?;
     let names = names(&plans);
     if extension == "csv" {
         let runs = names.iter().zip(&outcomes).map(|(name, end)| (name.as_str(), &end.trace));

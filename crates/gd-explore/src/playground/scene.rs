@@ -11,7 +11,7 @@ use crate::{DataSet, Error, Plan, names, problem::count, status_name};
 
 pub fn of(settings: &Settings, query: &Query) -> Result<Value, Error> {
     let (problem, plans) = (&settings.problem, settings.plans());
-    let outcomes = plans.iter().map(|plan| settings.run(plan)).collect::<Result<Vec<_>, _>>()?;
+    let outcomes = settings.outcomes()?;
     let (plan, outcome) = (&plans[settings.selected], &outcomes[settings.selected]);
     let last_step =
         outcomes.iter().filter_map(|end| end.trace.steps().last().copied()).fold(0, u64::max);

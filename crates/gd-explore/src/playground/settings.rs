@@ -2,7 +2,7 @@
 
 use std::{fmt, ops::Range, str::FromStr};
 
-use gd_core::{AnyMethod, Outcome, Rounded};
+use gd_core::{AnyMethod, Outcome, Plain, Rounded};
 use gd_plot::{Comparison, Figure, View};
 
 use super::{
@@ -167,8 +167,9 @@ impl Settings {
         [heeded(&self.runs.rates, |plan| plan.rate), heeded(&self.runs.momenta, Plan::momentum)]
     }
 
-    pub(super) fn run(&self, plan: &Plan) -> Result<Outcome, Error> {
-        Ok(plan.descent(&self.problem, self.stop).trace().minimize(plan.start.clone())?)
+    /// The outcome of each run, with its trace.
+    pub(super) fn outcomes(&self) -> Result<Vec<Outcome>, Error> {
+        self.plans().iter().map(|plan| plan.run(&self.problem, self.stop, true)).collect()
     }
 
     /// The named outcomes, ready to be drawn.
@@ -178,10 +179,7 @@ impl Settings {
         outcomes: &'a [Outcome],
     ) -> Result<Comparison<'a>, Error> {
         let runs: Vec<_> = names.into_iter().zip(outcomes.iter().map(|end| &end.trace)).collect();
-        let comparison = Comparison::new(&*self.problem.objective, &self.problem.variables, &runs)?;
-        Ok(comparison
-            .data(self.problem.data_set.map(DataSet::data))
-            .ranges(self.ranges.clone().map(Some)))
+        Ok(self.problem.comparison(&runs)?.ranges(self.ranges.clone().map(Some)))
     }
 
     /// The address at which the selected run follows another plan, and the others stay as they are.
@@ -228,11 +226,7 @@ impl Settings {
             ([Some(x), Some(y)], None) => return Ok([x, y]),
             ([Some(x), Some(y)], Some(zoom)) => ([[x.start, x.end], [y.start, y.end]], zoom),
             (given, _) => {
-                let outcomes = self
-                    .plans()
-                    .iter()
-                    .map(|plan| self.run(plan))
-                    .collect::<Result<Vec<_>, _>>()?;
+                let outcomes = self.outcomes()?;
                 let comparison = self.comparison(std::iter::repeat(""), &outcomes)?.ranges(given);
                 let figure: Figure =
                     comparison.figure(View::suiting(self.problem.variables.len()))?;
@@ -243,7 +237,9 @@ impl Settings {
         // Zooming in closes in on where the selected run ends, which is where its small steps are.
         let focus = match zoom < 1.0 {
             true => self
-                .run(&self.runs.plan(self.selected))
+                .runs
+                .plan(self.selected)
+                .run(&self.problem, self.stop, false)
                 .map(|end| [end.point[0], end.point.get(1).copied().unwrap_or(end.loss)])?,
             false => [f64::NAN; 2],
         };
@@ -264,7 +260,7 @@ fn ends(range: &Range<f64>) -> String {
 
 impl Runs {
     fn read(query: &Query, problem: &Problem, stop: Stop) -> Result<Self, Error> {
-        let rows = problem.objective.rows();
+        let rows = problem.rows();
         let mut runs = Self {
             methods: query
                 .each("method", |name| name.parse().map_err(|cause| Error::of("method", cause)))?,
@@ -290,9 +286,8 @@ impl Runs {
                 })
             })?,
             None => {
-                let plan = Plan { method: "plain".parse()?, ..runs.plan(0) };
-                let _ = (plan, stop);
-                vec![0.01] //TUNE
+                let plan = Plan { method: AnyMethod::Plain(Plain), rate: None, ..runs.plan(0) };
+                vec![plan.tuned(problem, stop)?.rate.unwrap_or(1.0)]
             }
         };
         let message = "each list in the address needs one value, or one for each run";

@@ -31,7 +31,7 @@ impl Steepness {
             (None, _) => "at the start",
         };
         let at = minimum.map_or(start.to_vec(), |end| end.point.to_vec());
-        let (mut order, rows) = (problem.order(batch), objective.rows());
+        let (mut order, rows) = (problem.order(batch), problem.rows());
         let curvatures = (0..order.steps_per_epoch(rows))
             .filter_map(|step| largest_curvature(objective, order.batch(step, rows), &at));
         Some(Self { curvature: curvatures.reduce(f64::max).filter(|&c| c > 0.0)?, place })

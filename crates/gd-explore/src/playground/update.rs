@@ -43,8 +43,7 @@ impl Update {
         let index = step.min(trace.len() as u64 - 1) as usize;
         let step = Step { settings, plan, trace, index };
         let (w, gradient) = (step.weights(index), step.gradients(index..index + 1).remove(0));
-        let (rows, mut order) =
-            (settings.problem.objective.rows(), settings.problem.order(plan.batch));
+        let (rows, mut order) = (settings.problem.rows(), settings.problem.order(plan.batch));
         let batch = order.batch(index as u64, rows);
         let on_rows = match batch.count(rows) {
             _ if plan.batch.is_none() => String::new(),
@@ -124,7 +123,11 @@ impl Step<'_> {
         let gradient = |index| {
             let w = self.weights(index);
             let mut gradient = vec![0.0; w.len()];
-            objective.gradient(&w, order.batch(index as u64, objective.rows()), &mut gradient);
+            objective.gradient(
+                &w,
+                order.batch(index as u64, self.settings.problem.rows()),
+                &mut gradient,
+            );
             gradient
         };
         steps.map(gradient).collect()

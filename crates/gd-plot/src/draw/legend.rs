@@ -6,7 +6,7 @@ use super::pen::Pen;
 use crate::{Color, Mark, Plot, Point, Scale, font::Font, mark::Kind, number};
 
 const ROW: f64 = 26.0;
-const MOST_ROWS: usize = 13;
+const MOST_ROWS: usize = 9;
 /// The width of an entry's sample, with the space after it.
 const SAMPLE: f64 = 34.0;
 const GAP: f64 = 20.0;
@@ -83,11 +83,18 @@ pub struct Legend<'p> {
 
 impl<'p> Legend<'p> {
     /// Flows the entries of a plot into rows of this width.
+    /// An animation prints the runs' states only if all of them then fit.
     pub fn new(plot: &'p Plot<'p>, width: f64, animated: bool) -> Self {
+        let (full, rows) = Self::flow(plot, width, animated, animated);
+        if rows <= MOST_ROWS { full } else { Self::flow(plot, width, animated, false).0 }
+    }
+
+    /// The legend, and the rows that all its entries would take.
+    fn flow(plot: &'p Plot<'p>, width: f64, animated: bool, has_states: bool) -> (Self, usize) {
         let named = plot.marks.iter().filter(|mark| !matches!(mark.kind, Kind::Minima));
         let named = named.filter_map(|m| Some((Sample::Mark(m), m.name.as_deref()?)));
         let prints =
-            |mark: &Mark| animated && mark.history.is_some_and(|h| h.gradient_norms.is_some());
+            |mark: &Mark| has_states && mark.history.is_some_and(|h| h.gradient_norms.is_some());
         let names = plot.marks.iter().filter(|mark| prints(mark)).filter_map(|m| m.name.as_deref());
         let name_width = names.map(|name| Font::SMALL.width(name)).fold(0.0, f64::max);
 
@@ -115,7 +122,7 @@ impl<'p> Legend<'p> {
             };
             entries.extend(offset.map(|offset| Entry { sample, text: text.into(), offset, state }));
         }
-        Self { entries, width, height: rows.min(MOST_ROWS) as f64 * ROW }
+        (Self { entries, width, height: rows.min(MOST_ROWS) as f64 * ROW }, rows)
     }
 
     pub fn draw<B: DrawingBackend>(&self, pen: &Pen<B>, [left, top]: Point) {
