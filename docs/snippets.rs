@@ -12,3 +12,11 @@ mod fitting {}
 #[cfg(doctest)]
 #[doc = include_str!("methods.md")]
 mod methods {}
+
+#[cfg(doctest)]
+#[doc = include_str!("objectives.md")]
+mod objectives {}
+
+#[cfg(doctest)]
+#[doc = include_str!("diagnosis.md")]
+mod diagnosis {}
