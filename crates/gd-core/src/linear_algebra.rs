@@ -35,10 +35,7 @@ fn sum<A: Copy, B: Copy>(a: &[A], b: &[B], term: impl Fn(A, B) -> f64) -> f64 {
                     lanes[i] += term(a[i], b[i]);
                 }
             }
-            for half in [16, 8, 4, 2, 1] {
-                (0..half).for_each(|i| lanes[i] += lanes[i + half]);
-            }
-            rest + lanes[0]
+            rest + total(lanes)
         },
     )
 }
@@ -112,4 +109,46 @@ pub(crate) fn irregular(i: usize, pattern: usize) -> f64 {
 /// The largest of some sizes, or 0 of none.
 pub(crate) fn largest(sizes: impl IntoIterator<Item = f64>) -> f64 {
     sizes.into_iter().fold(0.0, f64::max)
+}
+
+/// `a ← a + factor·b`, and then a·c, in one pass.
+#[inline(always)]
+pub(crate) fn add_scaled_then_dot<F: Real>(a: &mut [F], factor: f64, b: &[F], c: &[F]) -> f64 {
+    let factor = F::of(factor);
+    let term = move |a: &mut F, b: F, c: F| {
+        *a += factor * b;
+        a.wide() * c.wide()
+    };
+    vectorized(
+        a.len(),
+        #[inline(always)]
+        || {
+            let (a_blocks, a_rest) = a.as_chunks_mut::<SHORT>();
+            let ((b_blocks, b_rest), (c_blocks, c_rest)) =
+                (b.as_chunks::<SHORT>(), c.as_chunks::<SHORT>());
+            let rest =
+                a_rest.iter_mut().zip(b_rest).zip(c_rest).map(|((a, &b), &c)| term(a, b, c)).sum();
+            if a_blocks.is_empty() {
+                return rest;
+            }
+            let mut lanes = [0.0; SHORT];
+            for ((a, b), c) in a_blocks.iter_mut().zip(b_blocks).zip(c_blocks) {
+                // In a copy, since the compiler cannot tell that `a` overlaps neither of the others.
+                let mut block = *a;
+                for i in 0..SHORT {
+                    lanes[i] += term(&mut block[i], b[i], c[i]);
+                }
+                *a = block;
+            }
+            rest + total(lanes)
+        },
+    )
+}
+
+#[inline(always)]
+fn total(mut lanes: [f64; SHORT]) -> f64 {
+    for half in [16, 8, 4, 2, 1] {
+        (0..half).for_each(|i| lanes[i] += lanes[i + half]);
+    }
+    lanes[0]
 }

@@ -39,11 +39,10 @@ struct Axis {
     step: f64,
     /// |Δg/Δw| over the step; infinite if that left the domain.
     curvature: f64,
+    earlier_curvature: f64,
     /// The factor by which the step last changed.
     stride: f64,
     is_settled: bool,
-    /// Whether the last two probes gave the same curvature.
-    is_quadratic: bool,
 }
 
 impl Probing {
@@ -101,24 +100,22 @@ impl Probing {
         let axis = |i| Axis {
             step: first(i),
             curvature: 0.0,
+            earlier_curvature: 0.0,
             stride: 1.0,
             is_settled: problem.is_fixed(i),
-            is_quadratic: false,
         };
         let mut axes: Vec<_> = (0..dimension).map(axis).collect();
-        let mut probe = Probe { problem, probed, origin, moved: origin.clone(), count: 0 };
+        let mut probe =
+            Probe { problem, probed, origin, moved: origin.clone(), open: vec![], count: 0 };
         let mut worth = 1.0;
 
         let mut is_rough = self == Self::Jointly;
         for round in 0..ROUNDS {
-            let earlier = probe.round(self, round, &mut axes);
+            probe.round(self, round, &mut axes);
             worth = given_worth.unwrap_or_else(|| natural_worth(point, &axes, shortest));
-            for (i, (axis, earlier)) in axes.iter_mut().zip(earlier).enumerate() {
+            for (i, axis) in axes.iter_mut().enumerate() {
                 let wanted = axis.step_worth(worth, derivative(i)).max(shortest(i));
-                if !axis.is_settled {
-                    axis.is_quadratic = is_within(axis.curvature / earlier, 1.25);
-                }
-                let leeway = if axis.is_quadratic || is_rough { CLOSE * CLOSE } else { CLOSE };
+                let leeway = if axis.is_quadratic() || is_rough { CLOSE * CLOSE } else { CLOSE };
                 let has_no_effect = wanted.is_infinite() && axis.step >= FURTHEST * first(i);
                 axis.is_settled = problem.is_fixed(i)
                     || has_no_effect
@@ -153,7 +150,7 @@ impl Probing {
         {
             for (scale, axis) in scales.iter_mut().zip(&axes) {
                 // A search keeps the caller's units where they will do. A kick gains from every exact scale.
-                let is_kept = given_worth.is_some() && axis.is_quadratic;
+                let is_kept = given_worth.is_some() && axis.is_quadratic();
                 *scale =
                     if is_within(*scale / typical, NOISE) && !is_kept { typical } else { *scale };
             }
@@ -163,6 +160,10 @@ impl Probing {
 }
 
 impl Axis {
+    fn is_quadratic(&self) -> bool {
+        is_within(self.curvature / self.earlier_curvature, 1.25)
+    }
+
     /// The step that is worth this much loss. Along a straight line the derivative limits it.
     fn step_worth(&self, loss: f64, derivative: f64) -> f64 {
         (loss.sqrt() / self.curvature.sqrt()).min(loss / (REACH * derivative))
@@ -173,7 +174,7 @@ impl Axis {
         let (ratio, last) = (wanted / self.step, self.stride.max(self.stride.recip()));
         let turns_back = (ratio > 1.0) != (self.stride > 1.0);
         let limit =
-            if last == 1.0 { STRIDE } else { last.powf(if turns_back { 0.5 } else { 1.5 }) };
+            if last == 1.0 { STRIDE } else { last.sqrt() * if turns_back { 1.0 } else { last } };
         self.stride = ratio.max(limit.recip()).min(limit);
         self.step = (self.step * self.stride).clamp(f64::MIN_POSITIVE, f64::MAX);
     }
@@ -202,16 +203,21 @@ struct Probe<'a, F, O: ?Sized> {
     probed: &'a Problem<'a, O>,
     origin: &'a Point<F>,
     moved: Point<F>,
+    /// The axes that are being probed, and the probes made so far.
+    open: Vec<usize>,
     count: usize,
 }
 
 impl<F: Real, O: Objective<F> + ?Sized> Probe<'_, F, O> {
-    /// Measures the curvature of each axis that is not settled, and returns the earlier curvatures.
+    /// Measures the curvature of each axis that is not settled.
     /// The first two rounds look to one side each, which is enough for a quadratic.
-    fn round(&mut self, probing: Probing, round: usize, axes: &mut [Axis]) -> Vec<f64> {
-        let earlier = axes.iter().map(|axis| axis.curvature).collect();
-        let open: Vec<_> = (0..axes.len()).filter(|&i| !axes[i].is_settled).collect();
-        open.iter().for_each(|&i| axes[i].curvature = f64::NAN);
+    fn round(&mut self, probing: Probing, round: usize, axes: &mut [Axis]) {
+        let mut open = std::mem::take(&mut self.open);
+        open.clear();
+        for (i, axis) in axes.iter_mut().enumerate().filter(|(_, axis)| !axis.is_settled) {
+            axis.earlier_curvature = std::mem::replace(&mut axis.curvature, f64::NAN);
+            open.push(i);
+        }
         let sides: &[f64] = [&[1.0][..], &[-1.0], &[1.0, -1.0]][round.min(2)];
         for group in open.chunks(if probing == Probing::ByAxis { 1 } else { axes.len() }) {
             sides.iter().for_each(|&side| self.side(group, side, round / 2, axes));
@@ -219,7 +225,7 @@ impl<F: Real, O: Objective<F> + ?Sized> Probe<'_, F, O> {
         for axis in axes.iter_mut().filter(|axis| axis.curvature.is_nan()) {
             axis.curvature = f64::INFINITY;
         }
-        earlier
+        self.open = open;
     }
 
     fn side(&mut self, group: &[usize], side: f64, signs: usize, axes: &mut [Axis]) {

@@ -1,8 +1,9 @@
 use super::search::{FIRST_LENGTH, Search, Wolfe};
-use crate::linear_algebra::{add_scaled, dot, norm, precondition, scale, scaled_square, subtract};
+use crate::linear_algebra::{
+    add_scaled_then_dot, dot, norm, precondition, scale, scaled_square, subtract,
+};
 use crate::{Error, Halt, Method, Objective, Point, Problem, Real};
 use serde::{Deserialize, Serialize};
-use std::collections::VecDeque;
 
 /// Limited-memory BFGS, which learns the curvature from its last few steps (Liu and Nocedal, *On the
 /// limited memory BFGS method for large scale optimization*, 1989). The method to try first.
@@ -54,43 +55,44 @@ struct Pair<F> {
 pub struct History<F> {
     search: Search<F>,
     /// Newest first; the first `known` are in use.
-    pairs: VecDeque<Pair<F>>,
+    pairs: Vec<Pair<F>>,
     known: usize,
-    /// The inverse curvature assumed in directions that no pair covers, in the caller's units.
+    /// The last γ in the caller's units, which is the length to try when the pairs fail.
     gamma: Option<f64>,
 }
 
 impl<F: Real> History<F> {
-    /// The two-loop recursion: minus the gradient, times the inverse Hessian that the pairs imply.
-    /// It begins from γ·S², where S holds the scales and γ = s·y/‖S·y‖² for the newest pair.
+    /// The two-loop recursion: minus the gradient, times the inverse Hessian that the pairs imply. It
+    /// begins from γ·S², where S holds the scales and γ = s·y/‖S·y‖² for the newest pair.
+    ///
+    /// Returns the length to try first. After a stretch with hardly any curvature, 1 would be a leap.
     #[inline]
-    fn aim(&mut self, gradient: &[F], scales: &[f64]) {
-        let direction = &mut self.search.direction[..];
+    fn aim(&mut self, gradient: &[F], scales: &[f64]) -> f64 {
+        let Self { search: Search { direction, .. }, pairs, known, gamma } = self;
+        let pairs = &mut pairs[..*known];
         direction.iter_mut().zip(gradient).for_each(|(d, &g)| *d = -g);
-        for pair in self.pairs.range_mut(..self.known) {
-            pair.alpha = pair.rho * dot(&pair.s, direction);
-            add_scaled(direction, -pair.alpha, &pair.y);
+        let mut product = dot(&pairs[0].s, direction);
+        let last_promise = pairs[0].rho.recip() + product.abs();
+        for i in 0..pairs.len() {
+            pairs[i].alpha = pairs[i].rho * product;
+            let next = pairs.get(i + 1).map_or(&pairs[i].y, |older| &older.s);
+            product = add_scaled_then_dot(direction, -pairs[i].alpha, &pairs[i].y, next);
         }
-        match self.pairs.range(..self.known).next() {
-            _ if scales.is_empty() => scale(direction, self.gamma.unwrap_or(1.0)),
-            Some(Pair { y, rho, .. }) => {
-                let gamma = (rho * scaled_square(y, scales)).recip();
-                precondition(direction, gamma, scales)
-            }
-            None => precondition(direction, FIRST_LENGTH, scales),
+        let Pair { y, rho, .. } = &pairs[0];
+        if scales.len() == direction.len() {
+            precondition(direction, (rho * scaled_square(y, scales)).recip(), scales);
+        } else {
+            let size = norm(y);
+            *gamma = Some((rho * size * size).recip()).filter(|gamma| gamma.is_normal());
+            scale(direction, gamma.unwrap_or(1.0));
         }
-        for pair in self.pairs.range(..self.known).rev() {
-            let beta = pair.rho * dot(&pair.y, direction);
-            add_scaled(direction, pair.alpha - beta, &pair.s);
+        product = dot(&pairs[pairs.len() - 1].y, direction);
+        for (i, pair) in pairs.iter().enumerate().rev() {
+            let next = i.checked_sub(1).map_or(gradient, |newer| &pairs[newer].y);
+            product =
+                add_scaled_then_dot(direction, pair.alpha - pair.rho * product, &pair.s, next);
         }
-    }
-
-    /// The length to try first. After a stretch with hardly any curvature, 1 would be a leap.
-    #[inline]
-    fn first_length(&self, gradient: &[F]) -> f64 {
-        let Some(Pair { s, rho, .. }) = self.pairs.range(..self.known).next() else { return 1.0 };
-        let last_promise = rho.recip() + dot(gradient, s).abs();
-        (GROWTH * last_promise / dot(gradient, &self.search.direction).abs()).min(1.0)
+        (GROWTH * last_promise / product.abs()).min(1.0)
     }
 
     /// Remembers the step that just ended at `point`, if the loss curved upwards along it.
@@ -108,10 +110,6 @@ impl<F: Real> History<F> {
         }
         let sy = dot(s, y);
         if sy > 0.0 && sy.is_normal() {
-            if problem.scales.is_empty() {
-                let size = norm(y);
-                self.gamma = Some(sy / size / size).filter(|gamma| gamma.is_normal());
-            }
             self.pairs.rotate_right(1);
             let newest = &mut self.pairs[0];
             std::mem::swap(&mut newest.s, s);
@@ -159,17 +157,17 @@ impl Method for Lbfgs {
     ) -> Result<(), Halt> {
         let mut taken = Err(Halt::NoDescent);
         if history.known > 0 {
-            history.aim(&point.gradient, problem.scales);
-            let length = history.first_length(&point.gradient);
+            let length = history.aim(&point.gradient, problem.scales);
             taken = history.search.advance(Wolfe::LOOSE, problem, point, length);
         }
         if taken == Err(Halt::NoDescent) {
             history.known = 0;
-            taken = if problem.scales.is_empty() {
+            taken = if problem.scales.len() < point.weights.len() {
                 history.search.downhill(Wolfe::LOOSE, problem, point, history.gamma.or(rate))
             } else {
-                history.aim(&point.gradient, problem.scales);
-                history.search.advance(Wolfe::LOOSE, problem, point, 1.0)
+                history.search.direction.copy_from_slice(&point.gradient);
+                precondition(&mut history.search.direction, -1.0, problem.scales);
+                history.search.advance(Wolfe::LOOSE, problem, point, FIRST_LENGTH)
             };
         }
         taken.map(|_| history.learn(problem, point))

@@ -48,6 +48,7 @@ impl<F: Real> Search<F> {
     }
 
     /// Searches against the gradient. With no `length` to try, the steepest axis sets it.
+    #[inline]
     pub(super) fn downhill<O: Objective<F> + ?Sized>(
         &mut self,
         wolfe: Wolfe,
@@ -63,7 +64,7 @@ impl<F: Real> Search<F> {
     }
 
     /// Evaluates `other`, at `length` times the direction from `point`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn try_length<O: Objective<F> + ?Sized>(
         &mut self,
         problem: &Problem<O>,
@@ -85,6 +86,7 @@ impl<F: Real> Search<F> {
     }
 
     /// Moves `point` along the direction, trying `length` times it first. Returns the multiple taken.
+    #[inline(always)]
     pub(super) fn advance<O: Objective<F> + ?Sized>(
         &mut self,
         wolfe: Wolfe,
@@ -96,21 +98,23 @@ impl<F: Real> Search<F> {
         let loss_noise = epsilon.sqrt() * point.loss.abs() + problem.noise;
         let (mut too_short, mut too_long) = (0.0, f64::INFINITY);
         let (mut is_endless, mut jumps, first_length) = (false, 0, length);
-        for trial in 1..=TRIALS {
+        for trial in 0..TRIALS {
             self.try_length(problem, point, length);
             let promised = dot(&point.gradient, &self.moved);
             let remaining = dot(&self.other.gradient, &self.moved);
             let change = self.other.loss - point.loss;
             // Where the loss fell by more than the gradient at either end accounts for, the step has
             // jumped something, such as a pole or a whole basin.
-            let excess = promised.min(remaining) - change;
-            let jumped = jumps < JUMPS
-                && -change > loss_noise
-                && excess > 16.0 * epsilon * (point.loss.abs() + change.abs());
-            jumps += usize::from(jumped && too_short == 0.0);
-            if jumped && jumps == JUMPS {
-                (length, too_long) = (first_length, f64::INFINITY);
-                continue;
+            let jumped = change < promised && change < remaining && jumps < JUMPS && {
+                let rounding = 16.0 * epsilon * (point.loss.abs() + change.abs());
+                -change > loss_noise && change + rounding < promised.min(remaining)
+            };
+            if jumped && too_short == 0.0 {
+                jumps += 1;
+                if jumps == JUMPS {
+                    (length, too_long) = (first_length, f64::INFINITY);
+                    continue;
+                }
             }
             let finite = change.is_finite() && remaining.is_finite() && !jumped;
             let fell = finite && change < 0.0 && change <= wolfe.decrease * promised;
@@ -120,7 +124,7 @@ impl<F: Real> Search<F> {
                 && remaining <= (2.0 * wolfe.decrease - 1.0) * promised;
             let flattened = remaining > wolfe.curvature * promised;
             // A fall that dwarfs the loss itself, with no sign of ending, is taken to have no end.
-            let is_last = trial == TRIALS && too_long.is_infinite();
+            let is_last = trial + 1 == TRIALS && too_long.is_infinite();
             is_endless |= is_last && fell && -change * epsilon > point.loss.abs();
             let is_enough = fell && (too_long.is_finite() || (is_last && !is_endless));
             if promised < -f64::MIN_POSITIVE && (is_enough || ((fell || level) && flattened)) {
@@ -143,7 +147,9 @@ impl<F: Real> Search<F> {
                 let parabola = -promised / (2.0 * (change - promised));
                 length * if parabola > 0.1 { parabola.min(0.5) } else { 0.1 }
             };
-            if too_long - too_short < 0.01 * too_long {
+            let has_underflowed = promised.abs() < f64::MIN_POSITIVE
+                && (too_long.is_finite() || norm(&self.direction) == 0.0);
+            if has_underflowed || too_long - too_short < 0.01 * too_long {
                 break;
             }
         }

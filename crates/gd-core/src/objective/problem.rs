@@ -13,7 +13,7 @@ pub struct Problem<'a, O: ?Sized> {
     pub(crate) l2: f64,
     /// Empty if there are none.
     pub(crate) bounds: &'a [(f64, f64)],
-    /// The variables' scales, 1/√curvature; empty if the caller's own units stand.
+    /// The variables' scales, 1/√curvature. If the caller's own units stand, it has one for all, or none.
     pub(crate) scales: &'a [f64],
     /// A rise of the loss that may be rounding, however near zero the loss is.
     pub(crate) noise: f64,

@@ -80,7 +80,7 @@ impl<F: Real, M: Method, S: Sampler> Checkpoint<F, M, S> {
             self.monitor.start.len(),
             self.monitor.best.len(),
             self.units.ranges.len(),
-            if self.units.scales.is_empty() { dimension } else { self.units.scales.len() },
+            if self.units.scales.len() <= 1 { dimension } else { self.units.scales.len() },
             self.trace.weights().ncols(),
         ] {
             Error::unless_length("a vector of the checkpoint", dimension, found)?;

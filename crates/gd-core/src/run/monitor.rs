@@ -70,7 +70,7 @@ impl<F: Real> Monitor<F> {
     }
 
     pub fn keep_if_best(&mut self, point: &Point<F>) {
-        if point.loss < self.best_loss && point.is_finite() {
+        if point.loss < self.best_loss {
             self.best_loss = point.loss;
             self.best.copy_from_slice(&point.weights);
         }
@@ -83,8 +83,13 @@ impl<F: Real> Monitor<F> {
 
     /// Looks at the long-run course, which is too slow to do at every step. An `adaptive`
     /// rule takes a few steps to reach its stride, however near the minimum it starts.
-    pub fn review(&mut self, point: &Point<F>, steps: u64, adaptive: bool) -> Option<Status> {
-        let gradient_norm = norm(&point.gradient);
+    pub fn review(
+        &mut self,
+        point: &Point<F>,
+        gradient_norm: f64,
+        steps: u64,
+        adaptive: bool,
+    ) -> Option<Status> {
         self.keep_if_best(point);
         if self.first_rise <= 0.0 || (adaptive && steps <= 16) {
             self.first_rise = self.first_rise.max(point.loss - self.start_loss);

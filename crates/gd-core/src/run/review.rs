@@ -55,25 +55,30 @@ impl<F: Real, O: Objective<F> + ?Sized, M: Method, S: Sampler> Run<'_, F, O, M, 
         if let Some(verdict) = self.breakdown() {
             return Some(verdict);
         }
-        let (in_batches, searches) = (self.in_batches(), self.searches());
+        let (in_batches, searches, may_stop) =
+            (self.in_batches(), self.searches(), self.may_stop());
         let Checkpoint { method, settings, steps, point, monitor, units, .. } = &mut self.now;
-        units.widen(&monitor.start, &point.weights);
-        let is_due = norm(&point.gradient) <= monitor.small_gradient
+        if may_stop || *steps >= REVIEW_EVERY {
+            units.widen(&monitor.start, &point.weights);
+        }
+        // A run of fixed length has no use for the norm.
+        let gradient_norm = if may_stop { norm(&point.gradient) } else { 0.0 };
+        let is_due = gradient_norm <= monitor.small_gradient
             || (searches
+                && may_stop
                 && settings.tolerance.is_none()
                 && monitor.has_slowed(point, &units.ranges));
         let has_settled = in_batches
             && settings
                 .loss_tolerance
                 .is_some_and(|change| monitor.loss_settled(point.loss, change));
-        let course = monitor.review(point, *steps, method.stable_rate(1.0).is_none());
+        let course =
+            monitor.review(point, gradient_norm, *steps, method.stable_rate(1.0).is_none());
         let course = course.or(has_settled.then_some(Status::Stalled)).map(|status| (status, None));
-        let may_stop = self.may_stop();
         let verdict =
             (may_stop && is_due).then(|| self.look()).flatten().or(course.filter(|_| may_stop));
-        // A run of many variables cannot afford to renew its scales while it is short.
         let first_renewal =
-            (self.now.point.weights.len() as u64 / 2).clamp(FIRST_RENEWAL.0, FIRST_RENEWAL.1);
+            (self.now.point.weights.len() as u64).clamp(FIRST_RENEWAL.0, FIRST_RENEWAL.1);
         if verdict.is_none() && self.now.steps >= first_renewal && self.now.steps.is_power_of_two()
         {
             self.renew_scales();
@@ -134,7 +139,9 @@ impl<F: Real, O: Objective<F> + ?Sized, M: Method, S: Sampler> Run<'_, F, O, M, 
     pub(super) fn renew_scales(&mut self) -> bool {
         let Settings { rate, tolerance, .. } = self.now.settings;
         let is_wanted = self.now.method.is_scale_free() && (rate.is_none() || tolerance.is_none());
-        let is_due = is_wanted && self.now.units.measured_at != Some(self.now.steps);
+        let is_due = is_wanted
+            && self.gradient_norm() > 0.0
+            && self.now.units.measured_at != Some(self.now.steps);
         if is_due {
             self.measure_scales();
         }
@@ -146,6 +153,9 @@ impl<F: Real, O: Objective<F> + ?Sized, M: Method, S: Sampler> Run<'_, F, O, M, 
         let problem = settings.problem(&self.objective as &dyn Objective<F>);
         units.scales =
             Probing::affordable(point.weights.len(), *steps).search_scales(&problem, point);
+        if units.scales.iter().all(|&scale| scale == units.scales[0]) {
+            units.scales = vec![units.scales[0]];
+        }
         units.measured_at = Some(*steps);
     }
 

@@ -62,7 +62,7 @@ impl<F: Real, O: Objective<F> + ?Sized, M: Method, S: Sampler> Run<'_, F, O, M, 
             if let Some(errors) = errors {
                 if errors.is_set() {
                     return Err(Pause::ObjectiveFailed);
-                } else if needs_loss {
+                } else if needs_loss && point.is_finite() {
                     monitor.keep_if_best(point);
                 }
             }

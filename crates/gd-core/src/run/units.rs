@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Units {
-    /// The scales to search in; empty while the caller's own units stand.
+    /// The scales to search in: see [`Problem`].
     pub scales: Vec<f64>,
     /// The step at which they were measured.
     pub measured_at: Option<u64>,

@@ -11,7 +11,7 @@ fn parse(text: &str) -> Formula {
 }
 
 fn refusal(text: &str) -> String {
-    text.parse::<Formula>().err().expect(text).to_string()
+    text.parse::<Formula>().expect_err(text).to_string()
 }
 
 #[test]
