@@ -7,42 +7,44 @@ use std::f64::consts::{E, LN_2, LN_10, PI};
 pub struct Unary {
     pub names: &'static [&'static str],
     pub value: fn(f64) -> f64,
-    pub derivative: fn(f64) -> f64,
+    /// From the argument and the value.
+    pub derivative: fn(f64, f64) -> f64,
 }
 
 const fn unary(
     names: &'static [&'static str],
     value: fn(f64) -> f64,
-    derivative: fn(f64) -> f64,
+    derivative: fn(f64, f64) -> f64,
 ) -> Unary {
     Unary { names, value, derivative }
 }
 
-pub static NEGATE: Unary = unary(&[], |x| -x, |_| -1.0);
+pub static NEGATE: Unary = unary(&[], |x| -x, |_, _| -1.0);
 
 pub static UNARY: &[Unary] = &[
-    unary(&["sin"], f64::sin, f64::cos),
-    unary(&["cos"], f64::cos, |x| -x.sin()),
-    unary(&["tan"], f64::tan, |x| x.cos().powi(-2)),
-    unary(&["asin", "arcsin"], f64::asin, |x| 1.0 / (1.0 - x * x).sqrt()),
-    unary(&["acos", "arccos"], f64::acos, |x| -1.0 / (1.0 - x * x).sqrt()),
-    unary(&["atan", "arctan"], f64::atan, |x| 1.0 / (1.0 + x * x)),
-    unary(&["sinh"], f64::sinh, f64::cosh),
-    unary(&["cosh"], f64::cosh, f64::sinh),
-    unary(&["tanh"], f64::tanh, |x| x.cosh().powi(-2)),
-    unary(&["exp"], f64::exp, f64::exp),
-    unary(&["ln", "log"], f64::ln, f64::recip),
-    unary(&["log2"], f64::log2, |x| 1.0 / (x * LN_2)),
-    unary(&["log10"], f64::log10, |x| 1.0 / (x * LN_10)),
-    unary(&["sqrt"], f64::sqrt, |x| 0.5 / x.sqrt()),
-    unary(&["cbrt"], f64::cbrt, |x| x.cbrt().powi(-2) / 3.0),
-    unary(&["abs"], f64::abs, |x| if x == 0.0 { 0.0 } else { x.signum() }),
+    unary(&["sin"], f64::sin, |x, _| x.cos()),
+    unary(&["cos"], f64::cos, |x, _| -x.sin()),
+    unary(&["tan"], f64::tan, |x, _| x.cos().powi(-2)),
+    unary(&["asin", "arcsin"], f64::asin, |x, _| 1.0 / (1.0 - x * x).sqrt()),
+    unary(&["acos", "arccos"], f64::acos, |x, _| -1.0 / (1.0 - x * x).sqrt()),
+    unary(&["atan", "arctan"], f64::atan, |x, _| 1.0 / (1.0 + x * x)),
+    unary(&["sinh"], f64::sinh, |x, _| x.cosh()),
+    unary(&["cosh"], f64::cosh, |x, _| x.sinh()),
+    unary(&["tanh"], f64::tanh, |x, _| x.cosh().powi(-2)),
+    unary(&["exp"], f64::exp, |_, value| value),
+    unary(&["ln", "log"], f64::ln, |x, _| x.recip()),
+    unary(&["log2"], f64::log2, |x, _| 1.0 / (x * LN_2)),
+    unary(&["log10"], f64::log10, |x, _| 1.0 / (x * LN_10)),
+    unary(&["sqrt"], f64::sqrt, |_, value| 0.5 / value),
+    unary(&["cbrt"], f64::cbrt, |_, value| value.powi(-2) / 3.0),
+    unary(&["abs"], f64::abs, |x, _| if x == 0.0 { 0.0 } else { x.signum() }),
 ];
 
 /// The functions of two arguments.
 pub const BINARY: [(&str, Binary); 3] =
     [("min", Binary::Min), ("max", Binary::Max), ("pow", Binary::Power)];
 
+/// The value of `pi` or `e`, in any of their spellings.
 pub fn constant(name: &str) -> Option<f64> {
     match name {
         "pi" | "Pi" | "PI" | "π" => Some(PI),
@@ -63,6 +65,7 @@ pub enum Binary {
 }
 
 impl Binary {
+    #[inline(always)]
     pub fn value(self, a: f64, b: f64) -> f64 {
         match self {
             Self::Add => a + b,
@@ -79,6 +82,7 @@ impl Binary {
     }
 
     /// The derivatives of `value` by `a` and by `b`.
+    #[inline(always)]
     pub fn derivatives(self, a: f64, b: f64, value: f64) -> (f64, f64) {
         match self {
             Self::Add => (1.0, 1.0),
@@ -96,6 +100,7 @@ impl Binary {
 
 /// A product in which zero beats infinity, so that √(x² + y²) has derivative 0 at its tip, and a term
 /// that has no effect has no derivative.
+#[inline(always)]
 pub fn times(a: f64, b: f64) -> f64 {
     if a == 0.0 || b == 0.0 { 0.0 } else { a * b }
 }

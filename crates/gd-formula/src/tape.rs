@@ -23,7 +23,7 @@ pub struct Formula {
 thread_local! {
     /// Each operation's value, and its adjoint: the formula's derivative by that value. They are kept
     /// for each thread, so that threads can share a formula and an evaluation allocates nothing.
-    static SCRATCH: RefCell<(Vec<f64>, Vec<f64>)> = RefCell::default();
+    pub(crate) static SCRATCH: RefCell<(Vec<f64>, Vec<f64>)> = RefCell::default();
 }
 
 impl Formula {
@@ -63,7 +63,7 @@ impl Formula {
                 Operation::Number(_) => {}
                 Operation::Variable(index) => gradient[index] += adjoint,
                 Operation::Unary(function, a) => {
-                    adjoints[a] += times(adjoint, (function.derivative)(values[a]))
+                    adjoints[a] += times(adjoint, (function.derivative)(values[a], values[i]))
                 }
                 Operation::Binary(operator, a, b) => {
                     let (by_a, by_b) = operator.derivatives(values[a], values[b], values[i]);

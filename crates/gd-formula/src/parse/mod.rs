@@ -12,6 +12,7 @@ use crate::functions::{BINARY, Binary, NEGATE, UNARY, constant};
 use crate::tape::Operation;
 use crate::{Formula, ParseError};
 use std::collections::HashMap;
+use std::ops::Range;
 use tokens::{Token, digit, split};
 
 /// How deeply brackets, signs and powers may nest.
@@ -20,31 +21,50 @@ const DEPTH: usize = 256;
 /// The index of the operation that holds the result.
 type Parsed = Result<usize, ParseError>;
 
+/// What names such as `pi` are.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Constants {
+    AreNumbers,
+    AreVariables,
+}
+
 impl std::str::FromStr for Formula {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let mut tokens = split(text)?;
-        tokens.reverse();
-        let mut variables: Vec<_> = tokens
-            .iter()
-            .filter_map(|&(token, _)| match token {
-                Token::Name(name) if constant(name).is_none() && function(name).is_none() => {
-                    Some(name)
-                }
-                _ => None,
-            })
-            .collect();
-        variables.sort_by_cached_key(|&name| (natural_key(name), name));
-        variables.dedup();
-
-        let indices = variables.iter().copied().zip(0..).collect();
-        let mut parser = Parser { text, tokens, indices, operations: Vec::new(), depth: 0 };
-        parser.sum()?;
-        parser.expect(Token::End, "this closes no bracket")?;
-        let variables = variables.into_iter().map(str::to_owned).collect();
-        Ok(Self { variables, operations: parser.operations })
+        parse(text, 0..text.len(), Constants::AreNumbers)
     }
+}
+
+/// Reads a `part` of `text`. Errors show their place in the whole.
+pub(crate) fn parse(
+    text: &str,
+    part: Range<usize>,
+    constants: Constants,
+) -> Result<Formula, ParseError> {
+    let mut tokens = split(text, part)?;
+    tokens.reverse();
+    let constant = |name| constant(name).filter(|_| constants == Constants::AreNumbers);
+    let mut variables = Vec::new();
+    for (token, _) in &mut tokens {
+        match *token {
+            Token::Name(name) if function(name).is_some() => {}
+            Token::Name(name) if let Some(number) = constant(name) => {
+                *token = Token::Number(number)
+            }
+            Token::Name(name) | Token::Quoted(name) => variables.push(name),
+            _ => {}
+        }
+    }
+    variables.sort_by_cached_key(|&name| (natural_key(name), name));
+    variables.dedup();
+
+    let indices = variables.iter().copied().zip(0..).collect();
+    let mut parser = Parser { text, tokens, indices, operations: Vec::new(), depth: 0 };
+    parser.sum()?;
+    parser.expect(Token::End, "this closes no bracket")?;
+    let variables = variables.into_iter().map(str::to_owned).collect();
+    Ok(Formula { variables, operations: parser.operations })
 }
 
 /// Orders names as people do: whatever their letter case, and with digits read as numbers.
@@ -133,6 +153,7 @@ impl<'a> Parser<'a> {
         let operation = match token {
             Token::Number(number) => Operation::Number(number),
             Token::Name(name) => self.named(name, place)?,
+            Token::Quoted(name) => Operation::Variable(self.indices[name]),
             Token::Open => {
                 let inner = self.sum()?;
                 return self.expect(Token::Close, "a `)` is missing here").map(|()| inner);
@@ -144,21 +165,16 @@ impl<'a> Parser<'a> {
 
     fn named(&mut self, name: &str, place: usize) -> Result<Operation, ParseError> {
         let Some(mut operation) = function(name) else {
-            return match constant(name) {
-                Some(number) => Ok(Operation::Number(number)),
-                None if self.peek().0 != Token::Open => Ok(Operation::Variable(self.indices[name])),
-                None => {
-                    let known = UNARY
-                        .iter()
-                        .map(|function| function.names[0])
-                        .chain(BINARY.map(|(name, _)| name));
-                    let known = known.collect::<Vec<_>>().join(", ");
-                    let message = format!(
-                        "there is no function `{name}`; to multiply, write `{name}*(…)`. The functions are {known}"
-                    );
-                    Err(ParseError::new(self.text, place, message))
-                }
-            };
+            if self.peek().0 != Token::Open {
+                return Ok(Operation::Variable(self.indices[name]));
+            }
+            let known =
+                UNARY.iter().map(|function| function.names[0]).chain(BINARY.map(|(name, _)| name));
+            let known = known.collect::<Vec<_>>().join(", ");
+            let message = format!(
+                "there is no function `{name}`; to multiply, write `{name}*(…)`. The functions are {known}"
+            );
+            return Err(ParseError::new(self.text, place, message));
         };
         if !self.take(Token::Open) {
             return Err(
@@ -186,7 +202,7 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         Err(self.error(match self.peek().0 {
-            Token::Number(_) | Token::Name(_) | Token::Open => {
+            Token::Number(_) | Token::Name(_) | Token::Quoted(_) | Token::Open => {
                 "an operator is missing here; to multiply, write `*`, as in `2*x`"
             }
             Token::Comma => "a comma only separates arguments; write decimals with a point",

@@ -1,5 +1,6 @@
 use crate::ParseError;
 use crate::functions::Binary;
+use std::ops::Range;
 
 /// The most characters in a formula.
 const LENGTH: usize = 120_000;
@@ -8,6 +9,8 @@ const LENGTH: usize = 120_000;
 pub enum Token<'a> {
     Number(f64),
     Name(&'a str),
+    /// A name between backticks, which is always a variable.
+    Quoted(&'a str),
     Operator(Binary),
     Open,
     Close,
@@ -15,8 +18,8 @@ pub enum Token<'a> {
     End,
 }
 
-/// The tokens of `text` with the byte at which each starts, ending in [`Token::End`].
-pub fn split(text: &str) -> Result<Vec<(Token<'_>, usize)>, ParseError> {
+/// The tokens in a `part` of `text`, with the byte at which each starts, ending in [`Token::End`].
+pub fn split(text: &str, part: Range<usize>) -> Result<Vec<(Token<'_>, usize)>, ParseError> {
     if let Some((place, _)) = text.char_indices().nth(LENGTH) {
         return Err(ParseError::new(
             text,
@@ -24,15 +27,15 @@ pub fn split(text: &str) -> Result<Vec<(Token<'_>, usize)>, ParseError> {
             format!("the formula is longer than the limit of {LENGTH} characters"),
         ));
     }
-    let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
+    let (mut tokens, mut rest) = (Vec::new(), text[part.clone()].trim_start());
     while let Some(first) = rest.chars().next() {
-        let place = text.len() - rest.len();
+        let place = part.end - rest.len();
         let (token, length) =
             next(rest, first).map_err(|message| ParseError::new(text, place, message))?;
         tokens.push((token, place));
         rest = rest[length..].trim_start();
     }
-    tokens.push((Token::End, text.trim_end().len()));
+    tokens.push((Token::End, text[..part.end].trim_end().len()));
     Ok(tokens)
 }
 
@@ -44,6 +47,10 @@ fn next(rest: &str, first: char) -> Result<(Token<'_>, usize), String> {
         _ if is_letter(first) => {
             let length = leading(rest, |c| is_letter(c) || digit(c).is_some());
             return Ok((Token::Name(&rest[..length]), length));
+        }
+        '`' => {
+            let (name, _) = rest[1..].split_once('`').ok_or("this backtick is never closed")?;
+            return Ok((Token::Quoted(name), name.len() + 2));
         }
         '+' => Token::Operator(Binary::Add),
         '-' | '−' | '–' => Token::Operator(Binary::Subtract),

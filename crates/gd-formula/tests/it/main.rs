@@ -1,7 +1,7 @@
 //! Tests of the public interface.
 
 use gd_core::{Objective, check_gradient};
-use gd_formula::Formula;
+use gd_formula::{Equation, Formula, Input};
 use rand::{Rng, SeedableRng, seq::IndexedRandom};
 use rand_chacha::ChaCha8Rng;
 use std::f64::consts::{E, PI};
@@ -47,6 +47,37 @@ fn threads_share_a_formula() {
         let threads = [2.0, 3.0].map(|x| scope.spawn(move || formula.loss(&[x])));
         assert_eq!(threads.map(|thread| thread.join().unwrap()), [4.0, 9.0]);
     });
+}
+
+#[test]
+fn a_block_of_rows_gives_what_each_row_gives_alone() {
+    let formula = parse("a*exp(-x/b)^c + sin(a*b)*min(x, c) - x^2/sqrt(b) + max(a, x)^x");
+    let (column, mut values, mut derivatives) = ([0.5, 1.0, 4.0], [0.0; 3], [0.0; 6]);
+    let inputs = [
+        Input::Parameter(2.0),
+        Input::Constant(3.0),
+        Input::Parameter(0.7),
+        Input::Column(&column),
+    ];
+    formula.on_rows(&inputs, &mut values, &mut derivatives);
+    for (row, x) in column.into_iter().enumerate() {
+        let mut gradient = [0.0; 4];
+        assert_eq!(values[row], formula.loss_and_gradient(&[2.0, 3.0, 0.7, x], &mut gradient));
+        assert_eq!([derivatives[row], derivatives[3 + row]], [gradient[0], gradient[2]]);
+    }
+}
+
+#[test]
+fn an_equation_shows_its_mistakes_in_place() {
+    for (text, column, expected) in [
+        ("a*x", 0, "`=` are missing"),
+        ("y = 2x", 5, "write `*`"),
+        ("`a=b` + = x", 7, "is missing"),
+        ("y = `x", 4, "never closed"),
+    ] {
+        let error = text.parse::<Equation>().unwrap_err();
+        assert!(error.message().contains(expected) && error.place() == column, "{error}");
+    }
 }
 
 #[test]
