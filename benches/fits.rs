@@ -4,6 +4,7 @@ mod brief;
 
 use criterion::{SamplingMode, criterion_main};
 use gd_benches::{Columns::*, Recipe, fit};
+use gd_fit::{Covariance, Fit};
 use gd_problems::Loss::*;
 use std::cell::LazyCell;
 
@@ -21,6 +22,9 @@ fn fits() {
             ("logistic-l1", Normal(0.5), Logistic, (0.005, 0.0)),
             ("logistic-raw-units", RawUnits, Logistic, (0.0, l2)),
             ("logistic-sparse", Sparse, Logistic, (0.0, l2)),
+            ("binomial", Normal(0.5), Binomial, (0.0, l2)),
+            ("poisson", Normal(0.5), Poisson, (0.0, l2)),
+            ("gamma", Normal(0.5), Gamma, (0.0, l2)),
             ("least-squares-levels", Flights, Squared, (0.0, 0.0)),
             ("logistic-levels", Flights, Logistic, (0.0, l2)),
             ("softmax", Normal(0.5), Softmax(5), (0.0, l2)),
@@ -39,4 +43,17 @@ fn fits() {
     }
 }
 
-criterion_main!(fits);
+fn standard_errors() {
+    let mut criterion = brief::criterion();
+    let mut group = criterion.benchmark_group("standard-errors");
+    group.sampling_mode(SamplingMode::Flat);
+    let data = LazyCell::new(|| Recipe(200_000, 100, Normal(0.5), Logistic).generate());
+    for covariance in [Covariance::Classical, Covariance::Robust] {
+        group.bench_function(format!("{covariance:?}/200000x100").to_lowercase(), |bencher| {
+            let (fit, x) = (Fit::logistic().standard_errors(covariance), data.matrix());
+            bencher.iter(|| fit.run(x, &data.y).unwrap().estimates());
+        });
+    }
+}
+
+criterion_main!(fits, standard_errors);

@@ -12,6 +12,9 @@ use rand_distr::{Gumbel, StandardNormal};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+/// The trials of a binomial row.
+const TRIALS: usize = 10;
+
 /// What the columns of a matrix are like.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Columns {
@@ -69,6 +72,15 @@ impl Recipe {
         data.y = margins.map_axis(ndarray::Axis(1), |z| match loss {
             Loss::Squared => z[0] + random.sample::<f64, _>(StandardNormal),
             Loss::Logistic => f64::from(z[0] + random.sample(gumbel) > random.sample(gumbel)),
+            Loss::Binomial => {
+                (0..TRIALS).filter(|_| z[0] + random.sample(gumbel) > random.sample(gumbel)).count()
+                    as f64
+                    / TRIALS as f64
+            }
+            Loss::Poisson => random.sample(rand_distr::Poisson::new((z[0] / 4.0).exp()).unwrap()),
+            Loss::Gamma => {
+                (z[0] / 4.0).exp() * random.sample(rand_distr::Gamma::new(2.0, 0.5).unwrap())
+            }
             Loss::Softmax(_) => {
                 let noisy = z.iter().map(|z| z + random.sample(gumbel)).enumerate();
                 noisy.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap().0 as f64
@@ -197,9 +209,15 @@ impl Objective for Bowl {
     }
 }
 
-/// A fit with default settings: least squares, or else logistic or softmax as the labels have it.
+/// A fit with default settings.
 pub fn fit(loss: Loss, (l1, l2): (f64, f64), x: Matrix, y: &Array1<f64>) -> Model {
-    let fit = if loss == Loss::Squared { Fit::linear() } else { Fit::logistic() };
+    let fit = match loss {
+        Loss::Squared => Fit::linear(),
+        Loss::Logistic | Loss::Softmax(_) => Fit::logistic(),
+        Loss::Binomial => Fit::binomial(),
+        Loss::Poisson => Fit::poisson(),
+        Loss::Gamma => Fit::gamma(),
+    };
     let model = fit.l1(l1).l2(l2).run(x, y).unwrap();
     assert_eq!(model.status, Status::Converged, "the time of an unfinished fit means nothing");
     model

@@ -110,6 +110,7 @@ fn linfa<'a>(
                     .collect())
             })
         }
+        other => bail!("linfa is given no {} regression", other.name()),
     })
 }
 

@@ -11,6 +11,20 @@ pub enum Error {
     /// There is nothing to tell apart.
     #[error("the target has one class only; a classifier needs rows of at least two")]
     OneClass,
+    /// The rows of a class all have a weight of 0.
+    #[error("the total weight of each class must be above 0")]
+    EmptyClass,
+    /// The target is at the end of its range throughout.
+    #[error("the target is {0} in every row, which no finite intercept predicts")]
+    NoOptimum(f64),
+    /// The column that is to be the offset is not among the features.
+    #[error("the offset `{0}` must be one of the columns of numbers that are read as features")]
+    NoSuchOffset(String),
+    /// An offset is so large that the loss overflows.
+    #[error(
+        "the loss overflows; an offset is added to the margin as it is, so give the logarithm of an exposure"
+    )]
+    OffsetOverflow,
     /// The target looks like numbers rather than classes.
     #[error(
         "the target has more than {0} classes, which is the limit; for a numeric target fit a linear model"
@@ -27,8 +41,8 @@ pub enum Error {
     /// A label to score against is none of the model's classes.
     #[error("the label {0} is not one of the model's classes")]
     UnknownClass(f64),
-    /// Probabilities were asked of a linear model.
-    #[error("a linear model predicts values, not probabilities")]
+    /// Probabilities were asked of a regression.
+    #[error("a regression predicts values, not probabilities")]
     NotAClassifier,
     /// A data file could not be read.
     #[error(transparent)]

@@ -1,4 +1,4 @@
-//! From a matrix and targets to a finished linear, logistic or softmax model, with no tuning.
+//! From a matrix and targets to a finished linear, logistic, softmax, Poisson or gamma model, with no tuning.
 //!
 //! ```
 //! use gd_fit::{Fit, ndarray::array};
@@ -32,7 +32,7 @@ pub use gd_core::{self, AnyMethod};
 pub use gd_io;
 pub use gd_problems::{Column, Loss, Matrix, SparseMatrix, sprs};
 pub use model::{
-    Examples, Model, Prediction, Predictions, Quality, Ranking, Scores, Status, Trial, TwoClasses,
-    matrix, read_with_holdout,
+    Covariance, Estimate, Examples, Model, Prediction, Predictions, Quality, Ranking, Scores,
+    Status, Trial, TwoClasses, Uncertainty, matrix, read_with_holdout,
 };
 pub use ndarray;

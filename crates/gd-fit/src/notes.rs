@@ -4,6 +4,7 @@ use crate::Status;
 use crate::certify::Separation;
 use crate::solve::Solution;
 use crate::task::Task;
+use gd_problems::Loss;
 
 /// Columns that one note names.
 const NAMED: usize = 30;
@@ -24,13 +25,17 @@ pub(crate) fn on(task: &Task<'_>, solution: &Solution, names: &[String]) -> Vec<
             (_, true) => format!("the columns {} together", list(columns)),
             (_, false) => format!("each of the columns {}", list(columns)),
         };
-        let extent = match (wholly, together) {
+        let cause = |extent| match rows.family() {
+            Loss::Poisson => format!("the count is 0 in all rows that are set apart by {by}"),
+            _ => format!("the classes can be separated{extent} by {by}"),
+        };
+        let cause = cause(match (wholly, together) {
             (true, true) => "",
             (true, false) => " wholly, and at least in part",
             (false, _) => " in part",
-        };
+        });
         notes.push(format!(
-            "No finite optimum exists: the classes can be separated{extent} by {by}, so the loss keeps falling as \
+            "No finite optimum exists: {cause}, so the loss keeps falling as \
              coefficients grow. The model predicts, but the size of those coefficients is arbitrary. Add a penalty, such as an L2 \
              weight of {:.0e}.",
             1.0 / rows.count() as f64
@@ -46,14 +51,17 @@ pub(crate) fn on(task: &Task<'_>, solution: &Solution, names: &[String]) -> Vec<
     });
 
     let scales = &rows.columns.scale[rows.intercept()..];
-    let constant = Vec::from_iter((0..scales.len()).filter(|&j| scales[j] == 0.0));
+    let constant =
+        Vec::from_iter((0..scales.len()).filter(|&j| {
+            scales[j] == 0.0 && rows.columns.offset_place != Some(rows.intercept() + j)
+        }));
     if !constant.is_empty() {
         notes.push(format!(
             "Constant or empty, so the coefficient cannot be determined and is given as 0: {}.",
             list(&constant)
         ));
     }
-    let (fitted, undetermined) = (rows.width() - constant.len(), list(&solution.undetermined));
+    let (fitted, undetermined) = (rows.places().len(), list(&solution.undetermined));
     if !undetermined.is_empty() {
         notes.push(match task.penalty.is_none() && fitted > rows.count() {
             true => format!(

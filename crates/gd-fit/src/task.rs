@@ -79,18 +79,24 @@ impl Penalty {
 impl<'a> Task<'a> {
     /// The task with no penalty.
     pub fn new(rows: Rows<'a>) -> Result<Self, Error> {
-        let (family, mut margins) = (rows.family(), rows.means());
-        family.link(&mut margins);
-        let is_finite = margins.iter().all(|z| z.is_finite());
-        if !is_finite && !family.is_quadratic() {
-            gd_core::Error::unless_positive("the total weight of each class", 0.0)?;
-        }
+        let (family, means) = (rows.family(), rows.means());
+        let linked = |mut means: Vec<f64>| {
+            family.link(&mut means);
+            Some(means).filter(|margins| margins.iter().all(|z| z.is_finite()))
+        };
+        let mut margins = linked(means.clone()).ok_or_else(|| match family.is_classifier() {
+            true => Error::EmptyClass,
+            false if means[0].is_finite() => Error::NoOptimum(means[0]),
+            false => Error::Overflow,
+        })?;
         let mut weights = vec![0.0; rows.dimension()];
         if rows.intercept() == 1 {
-            rows.coordinates(0).zip(&margins).for_each(|(i, &z)| weights[i] = z);
+            let shift =
+                rows.offset_mean().and_then(|mean| linked(vec![mean])).map_or(0.0, |z| z[0]);
+            rows.coordinates(0).zip(&margins).for_each(|(i, &z)| weights[i] = z - shift);
             rows.centre_classes(&mut weights, 1);
         }
-        family.curvature(0.0, &mut margins, 0.0);
+        family.curvature(means[0], &mut margins, 0.0);
         let curvature = margins.iter().sum::<f64>() / margins.len() as f64;
         let null = Null { loss: rows.sample(ROUGHLY).loss(&weights), weights, curvature };
         Ok(Self { penalty: Penalty::new(&rows, (0.0, 0.0), &[]).into(), null: null.into(), rows })
@@ -108,7 +114,7 @@ impl<'a> Task<'a> {
 
     /// Whether the optimum may lie at infinity.
     pub fn may_separate(&self) -> bool {
-        self.penalty.is_none() && !self.rows.family().is_quadratic()
+        self.penalty.is_none() && self.rows.family().escape(0.0) != 0.0
     }
 
     /// The places that can be shifted alike in all classes, and are best with a sum of 0: under L1 the

@@ -133,6 +133,8 @@ pub enum Problem {
     AmbiguousDate,
     #[error("is a negative weight")]
     NegativeWeight,
+    #[error("is out of the model's range: the target must be {0}")]
+    OutOfRange(&'static str),
     #[error("is not {0}")]
     Syntax(&'static str),
     #[error("occurs twice in its row")]
@@ -152,7 +154,7 @@ impl Cause {
             Self::Cell { problem, .. } => match problem {
                 Problem::AmbiguousNumber(..) => &[Decimal],
                 Problem::AmbiguousDate => &[DateOrder],
-                Problem::Infinite | Problem::NegativeWeight => &[Missing],
+                Problem::Infinite | Problem::NegativeWeight | Problem::OutOfRange(_) => &[Missing],
                 Problem::Syntax(_) | Problem::RepeatedIndex => &[],
                 _ => &[Missing, Categorical, Exclude],
             },

@@ -101,6 +101,12 @@ pub enum TargetKind {
     Numbers,
     /// Classes, for a classifier.
     Classes,
+    /// Classes, unless it is shares: numbers from 0 to 1, some of them in between.
+    ClassesOrShares,
+    /// Numbers of at least 0, such as counts.
+    NotNegative,
+    /// Numbers above 0.
+    Positive,
 }
 
 /// A field of [`Options`] or [`Dialect`] that would mend an error, or undo what a note reports.

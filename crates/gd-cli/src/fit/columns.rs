@@ -23,6 +23,9 @@ pub struct Columns {
     /// The column of row weights; for .npy and libsvm, a file
     #[arg(long, value_name = "COLUMN")]
     pub weights: Option<String>,
+    /// A column that is added to the margin as it is, such as the logarithm of an exposure
+    #[arg(long, value_name = "COLUMN")]
+    pub offset: Option<String>,
     /// Of two classes, the one whose probability is modelled [default: the last when sorted]
     #[arg(long, allow_hyphen_values = true, value_name = "LABEL")]
     positive: Option<String>,
@@ -57,7 +60,13 @@ impl Columns {
     pub fn options(&self, target_kind: TargetKind) -> Options {
         Options {
             target: self.target.clone(),
-            features: self.features.clone(),
+            features: self.features.clone().map(|mut features| {
+                let is_listed =
+                    |name: &&String| features.iter().any(|it| it.eq_ignore_ascii_case(name));
+                let unlisted = self.offset.as_ref().filter(|name| !is_listed(name));
+                features.extend(unlisted.cloned());
+                features
+            }),
             exclude: self.exclude.clone(),
             categorical: self.categorical.clone(),
             numeric: self.numeric.clone(),

@@ -4,7 +4,7 @@ use super::{Fitted, Scored, report};
 use gd_core::Rounded;
 use gd_fit::{Model, Ranking, Trial, matrix};
 use gd_io::Dataset;
-use gd_plot::{Color, Figure, Mark, Plot, Scale};
+use gd_plot::{Color, Figure, Mark, Plot, Scale, Side};
 
 /// The most classes that get a curve and a colour of their own.
 const COLOURED: usize = 6;
@@ -33,7 +33,8 @@ pub fn of(fitted: &Fitted) -> Result<Figure<'static>, gd_fit::Error> {
 
 /// The coefficients in their order or, of many, the largest.
 fn coefficients(model: &Model) -> Plot<'static> {
-    let mut drawn = Vec::from_iter(model.coefficients.indexed_iter());
+    let is_fitted = |&((_, column), _): &((usize, usize), _)| model.offset != Some(column);
+    let mut drawn = Vec::from_iter(model.coefficients.indexed_iter().filter(is_fitted));
     let title = match drawn.len() {
         ..=DRAWN => "Coefficients".to_owned(),
         all => {
@@ -43,21 +44,31 @@ fn coefficients(model: &Model) -> Plot<'static> {
     };
     drawn.truncate(DRAWN);
     drawn.sort_by_key(|&((class, column), _)| (column, class));
-    let labels = model.labels();
-    let row = |((class, column), &value): ((usize, usize), &f64)| {
+    let (labels, estimates) = (model.labels(), model.estimates());
+    let name = |&((class, column), _): &((usize, usize), _)| {
         let name = shortened(&model.names[column]);
-        (
-            if labels.len() > 2 { format!("{name}: {}", shortened(&labels[class])) } else { name },
-            value,
-        )
+        if labels.len() > 2 { format!("{name}: {}", shortened(&labels[class])) } else { name }
     };
-    let rows = Vec::from_iter(drawn.into_iter().map(row));
-    // The right leaves room for each dot's value.
-    let (low, high) =
-        rows.iter().fold((0.0, 0.0), |(low, high), row| (row.1.min(low), row.1.max(high)));
+    // The chart gives the names alone, so that each value can stand beyond its interval.
+    let names = Vec::from_iter(drawn.iter().map(|entry| (name(entry), f64::NAN)));
+    let label =
+        if estimates.is_some() { "coefficient, and its 95% interval" } else { "coefficient" };
+    let (mut plot, mut low, mut high) = (Plot::dot_chart(label, &names), 0.0f64, 0.0f64);
+    for (&((class, column), &value), row) in drawn.iter().rev().zip((0..).map(f64::from)) {
+        let estimate = estimates.as_ref().and_then(|all| all[[class, 1 + column]]);
+        let [from, to] = estimate.map_or([value; 2], |estimate| estimate.interval);
+        let marks = [Mark::line([[from, row], [to, row]]), Mark::dots([[value, row]])];
+        plot = plot.with_all(marks.map(|mark| mark.color(Color::CYCLE[0])));
+        plot = plot.with(Mark::note(
+            [to, row],
+            Side::Right,
+            Rounded(value, 3).to_string().replace('-', "−"),
+        ));
+        (low, high) = (low.min(from), high.max(to));
+    }
+    // The right leaves room for the values.
     let span = if high > low { high - low } else { 1.0 };
-    let plot = Plot::dot_chart("coefficient", &rows).x_scale(Scale::Linear);
-    plot.x_range(low - 0.06 * span..high + 0.45 * span).title(title)
+    plot.x_scale(Scale::Linear).x_range(low - 0.06 * span..high + 0.45 * span).title(title)
 }
 
 fn shortened(name: &str) -> String {

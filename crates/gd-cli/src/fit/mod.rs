@@ -16,7 +16,7 @@ use columns::Columns;
 use common::{spinner, start_threads};
 use gd_core::{AnyMethod, Plain, Rounded};
 use gd_explore::{Choices, Plan, Rate};
-use gd_fit::{Fit, Model, Scores, Status};
+use gd_fit::{Covariance, Fit, Model, Scores, Status};
 use gd_io::{Dataset, Dialect, Header, TargetKind};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
@@ -24,6 +24,9 @@ use std::time::Instant;
 
 /// The points of a drawn loss curve in batches: enough to show their noise. Each costs a pass.
 const CURVE_POINTS: u64 = 400;
+
+/// The most coefficients that get standard errors without being asked.
+const UNASKED: usize = 1000;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,6 +38,8 @@ Examples:
     descend fit cars.csv --target mpg --exclude name --categorical origin=usa --missing=-999 --impute
   Let cross-validation choose a lasso's strength:
     descend fit cars.csv --target mpg --l1 1 --cv 5
+  Fit counts against their exposure, with sandwich standard errors:
+    descend fit claims.csv --target claims --model poisson --offset log_years --robust
   Fit a libsvm file, and score another:
     descend fit a9a.train --model logistic --l2 1e-4 --test a9a.test
   Fit a NumPy matrix by stochastic descent:
@@ -44,13 +49,13 @@ Examples:
 
 The objective is the mean loss + l1·‖w‖₁ + (l2/2)·‖w‖², in the units of your columns.";
 
-/// Fit a linear, logistic or softmax model to a data file, with no tuning
+/// Fit a linear, logistic, softmax, Poisson or gamma model to a data file, with no tuning
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub struct Arguments {
     /// Delimited text, libsvm or .npy, plain or gzipped; - is standard input
     file: PathBuf,
-    /// linear or logistic [default: logistic for text or two values]
+    /// linear, logistic, poisson or gamma [default: logistic for text or two values]
     #[arg(long, ignore_case = true, hide_possible_values = true)]
     model: Option<Kind>,
     /// Fit a model through the origin
@@ -62,6 +67,12 @@ pub struct Arguments {
     /// The L2 penalty
     #[arg(long, default_value_t = 0.0, allow_hyphen_values = true, value_name = "WEIGHT")]
     l2: f64,
+    /// Give sandwich standard errors (HC0), which do not rely on the model's variance
+    #[arg(long)]
+    robust: bool,
+    /// Give standard errors also for more than 1,000 coefficients
+    #[arg(long)]
+    standard_errors: bool,
     /// Apply the penalties to the coefficients of standardised columns
     #[arg(long)]
     standardize: bool,
@@ -113,6 +124,8 @@ enum Kind {
     Linear,
     #[value(alias = "softmax")]
     Logistic,
+    Poisson,
+    Gamma,
 }
 
 /// The rows of a file, and how well the model predicts them.
@@ -150,6 +163,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
         let epochs =
             arguments.epochs.filter(|_| !plan.searches() || plans.iter().all(Plan::searches));
         let mut fit = arguments.fit(&data, plan, epochs);
+        if let Some(name) = &arguments.columns.offset {
+            fit = fit.named_offset(&data, name)?;
+        }
         if !progress.is_hidden() {
             fit = fit.progress(&show);
         }
@@ -171,8 +187,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
     }
     drop(progress);
     let mut text = match (arguments.json, is_alone) {
-        (true, true) => output::json(&report::json(best))?,
-        (true, false) => output::json(&Vec::from_iter(fits.iter().map(report::json)))?,
+        (true, true) => output::json(&report::json(arguments, best))?,
+        (true, false) => output::json(&Vec::from_iter(
+            fits.iter().map(|fitted| report::json(arguments, fitted)),
+        ))?,
         (false, true) => report::text(arguments, best),
         (false, false) => comparison::text(&fits) + &report::text(arguments, best),
     };
@@ -200,7 +218,9 @@ impl Arguments {
         let options = self.columns.options(match self.model {
             None => TargetKind::Auto,
             Some(Kind::Linear) => TargetKind::Numbers,
-            Some(Kind::Logistic) => TargetKind::Classes,
+            Some(Kind::Logistic) => TargetKind::ClassesOrShares,
+            Some(Kind::Poisson) => TargetKind::NotNegative,
+            Some(Kind::Gamma) => TargetKind::Positive,
         });
         if let Some(share) = self.holdout {
             return match gd_fit::read_with_holdout(&self.file, &options, share, self.seed) {
@@ -233,8 +253,20 @@ impl Arguments {
         Ok(plans)
     }
 
+    fn wants_standard_errors(&self, data: &Dataset) -> bool {
+        let outputs =
+            data.schema.labels().map(<[_]>::len).filter(|&classes| classes > 2).unwrap_or(1);
+        self.robust || self.standard_errors || outputs * data.schema.feature_count() <= UNASKED
+    }
+
     fn fit<'a>(&self, data: &Dataset, plan: &Plan, epochs: Option<u64>) -> Fit<'a> {
-        let mut fit = Fit::suited_to(data).l1(self.l1).l2(self.l2).seed(self.seed);
+        let fit = match self.model {
+            Some(Kind::Poisson) => Fit::poisson(),
+            Some(Kind::Gamma) => Fit::gamma(),
+            Some(Kind::Logistic) if data.schema.labels().is_none() => Fit::binomial(),
+            _ => Fit::suited_to(data),
+        };
+        let mut fit = fit.l1(self.l1).l2(self.l2).seed(self.seed);
         fit = plan.rate.into_iter().fold(fit.method(plan.method), Fit::rate);
         fit = plan.batch.into_iter().fold(fit, Fit::batch);
         fit = epochs.into_iter().fold(fit, Fit::epochs);
@@ -248,6 +280,13 @@ impl Arguments {
         // The table shows only the digits that are right, so it is worth finding them.
         if !self.json {
             fit = fit.precise();
+        }
+        if self.wants_standard_errors(data) {
+            fit = fit.standard_errors(if self.robust {
+                Covariance::Robust
+            } else {
+                Covariance::Classical
+            });
         }
         if self.no_intercept { fit.without_intercept() } else { fit }
     }

@@ -3,7 +3,8 @@
 use super::advice::Purpose;
 use super::{Arguments, Fitted, Scored};
 use gd_core::Rounded;
-use gd_fit::{Scores, Status, Trial};
+use gd_fit::ndarray::{Array2, ArrayView1};
+use gd_fit::{Model, Scores, Status, Trial};
 use serde::{Serialize, Serializer};
 use std::borrow::Cow;
 use std::time::Duration;
@@ -37,6 +38,9 @@ pub fn text(arguments: &Arguments, fitted: &Fitted) -> String {
             "Cross-validation in {folds} folds chose {chosen}, with a held-out loss of {loss}."
         ));
     }
+    if model.uncertainty.is_some() && arguments.robust {
+        lines.push("The standard errors are robust (HC0).".into());
+    }
     lines.push(model.summary());
     lines.push(format!("Training: {}.", training.scores));
     lines.extend(test.iter().map(|test| format!("Test, on {}: {}.", rows(test), test.scores)));
@@ -45,7 +49,7 @@ pub fn text(arguments: &Arguments, fitted: &Fitted) -> String {
             format!("\n{} rows by class:", if test.is_some() { "Test" } else { "Training" });
         lines.extend([title, two_classes.table(labels) + "\n"]);
     }
-    lines.extend(notes(fitted).iter().map(|note| format!("Note: {note}")));
+    lines.extend(notes(arguments, fitted).iter().map(|note| format!("Note: {note}")));
     // Names come from the file, and must not steer the terminal.
     (lines.join("\n").trim_end().to_owned() + "\n")
         .replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
@@ -63,7 +67,7 @@ fn rows(scored: &Scored) -> String {
     format!("{count} row{}", if count == 1 { "" } else { "s" })
 }
 
-fn notes(Fitted { model, training, test, .. }: &Fitted) -> Vec<String> {
+fn notes(arguments: &Arguments, Fitted { model, training, test, .. }: &Fitted) -> Vec<String> {
     let mut notes = Purpose::Fit.notes(&training.data.rows);
     let test_notes = test.iter().flat_map(|test| Purpose::Test.notes(&test.data.rows));
     notes.extend(test_notes.map(|note| format!("In the test rows: {note}")));
@@ -76,6 +80,11 @@ fn notes(Fitted { model, training, test, .. }: &Fitted) -> Vec<String> {
         }) {
             notes.push(format!("The model never predicts `{label}`. `descend predict --threshold` moves the line between the classes."));
         }
+    }
+    if !arguments.wants_standard_errors(training.data) && (model.l1, model.l2) == (0.0, 0.0) {
+        notes.push(
+            "With this many coefficients, standard errors come only with --standard-errors.".into(),
+        );
     }
     if model.status == Status::Separable {
         notes.push("--l2 WEIGHT adds a penalty, and --cv 5 chooses its weight.".into());
@@ -109,6 +118,26 @@ impl<'a, T> ByClass<'a, T> {
     }
 }
 
+/// What `part` takes from each of `values`, under the names of the columns but the offset. Rows that have
+/// one value more begin with the intercept's.
+fn keyed<'a, T, U>(
+    model: &Model,
+    classes: &'a [String],
+    values: &Array2<T>,
+    part: impl Fn(&T) -> U,
+) -> ByClass<'a, Keyed<'a, U>> {
+    let first = values.ncols() - model.names.len();
+    let is_kept = |&place: &usize| model.offset.is_none_or(|column| first + column != place);
+    let places = || (0..values.ncols()).filter(is_kept);
+    let name = |place: usize| {
+        place.checked_sub(first).map_or("(intercept)", |j| &model.names[j]).to_owned()
+    };
+    let row = |row: ArrayView1<'_, T>| {
+        Keyed(places().map(name).collect(), places().map(|place| part(&row[place])).collect())
+    };
+    ByClass::new(classes, values.outer_iter().map(row).collect())
+}
+
 #[derive(Serialize)]
 struct Json<'a> {
     status: Status,
@@ -124,6 +153,14 @@ struct Json<'a> {
     standardized: bool,
     intercept: ByClass<'a, f64>,
     coefficients: ByClass<'a, Keyed<'a, f64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    standard_errors: Option<ByClass<'a, Keyed<'a, Option<f64>>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    p_values: Option<ByClass<'a, Keyed<'a, Option<f64>>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    intervals: Option<ByClass<'a, Keyed<'a, Option<[f64; 2]>>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    offset: Option<&'a String>,
     reference_levels: Keyed<'a, &'a str>,
     rows_used: usize,
     method: &'static str,
@@ -148,11 +185,10 @@ struct Test<'a> {
     quality: &'a Scores,
 }
 
-pub fn json<'a>(fitted: &'a Fitted) -> impl Serialize + 'a {
+pub fn json<'a>(arguments: &Arguments, fitted: &'a Fitted) -> impl Serialize + 'a {
     let Fitted { model, training, test, .. } = fitted;
     let classes = training.data.schema.labels().unwrap_or_default();
-    let coefficients =
-        model.coefficients.outer_iter().map(|row| Keyed(Cow::from(&model.names), row.to_vec()));
+    let estimates = model.estimates();
     let factors = training.data.schema.factors();
     let (factors, references): (Vec<_>, _) =
         factors.map(|f| (f.name.to_owned(), f.reference)).unzip();
@@ -167,7 +203,17 @@ pub fn json<'a>(fitted: &'a Fitted) -> impl Serialize + 'a {
         l2: model.l2,
         standardized: model.standardized,
         intercept: ByClass::new(classes, model.intercepts.to_vec()),
-        coefficients: ByClass::new(classes, coefficients.collect()),
+        coefficients: keyed(model, classes, &model.coefficients, |&value| value),
+        standard_errors: estimates
+            .as_ref()
+            .map(|all| keyed(model, classes, all, |it| it.map(|it| it.standard_error))),
+        p_values: estimates
+            .as_ref()
+            .map(|all| keyed(model, classes, all, |it| it.map(|it| it.p_value))),
+        intervals: estimates
+            .as_ref()
+            .map(|all| keyed(model, classes, all, |it| it.map(|it| it.interval))),
+        offset: model.offset.map(|column| &model.names[column]),
         reference_levels: Keyed(factors.into(), references),
         rows_used: training.data.target.len(),
         method: fitted.plan.method.name(),
@@ -178,7 +224,7 @@ pub fn json<'a>(fitted: &'a Fitted) -> impl Serialize + 'a {
         test: test.as_ref().map(|t| Test { rows_used: t.data.target.len(), quality: &t.scores }),
         cross_validation: &model.trials,
         held_out_loss: Trial::best(&model.trials).map(|best| best.loss),
-        notes: notes(fitted),
+        notes: notes(arguments, fitted),
         seconds: fitted.seconds,
     }
 }

@@ -132,7 +132,10 @@ pub(crate) fn single_columns(rows: &Rows<'_>, factors: &[Range<usize>]) -> Vec<u
                 own.1 <= others.0 || others.1 <= own.0
             })
     };
-    (0..ranges.len()).filter(separates).collect()
+    (0..ranges.len())
+        .filter(|&j| rows.columns.offset_place != Some(first + j))
+        .filter(separates)
+        .collect()
 }
 
 /// The columns and dropped levels that a separating `direction` cannot do without.

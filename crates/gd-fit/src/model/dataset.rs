@@ -45,6 +45,17 @@ impl<'a> Fit<'a> {
         if data.schema.labels().is_some() { Self::logistic() } else { Self::linear() }
     }
 
+    /// The [`offset`](Self::offset) that is the file's column `name`, in any letter case.
+    ///
+    /// # Errors
+    /// If no feature has that name.
+    pub fn named_offset(self, data: &Dataset, name: &str) -> Result<Self, Error> {
+        let names = data.schema.feature_names();
+        let alike = || names.iter().position(|it| it.to_lowercase() == name.trim().to_lowercase());
+        let column = names.iter().position(|it| it == name).or_else(alike);
+        column.map(|column| self.offset(column)).ok_or_else(|| Error::NoSuchOffset(name.into()))
+    }
+
     /// Fits a file's rows, under their names and weights. The model keeps the file's schema.
     ///
     /// # Errors

@@ -6,11 +6,13 @@ mod predict;
 mod ranking;
 mod scores;
 mod table;
+mod uncertainty;
 
 pub use dataset::{Prediction, Predictions, matrix, read_with_holdout};
 pub use predict::Quality;
 pub use ranking::Ranking;
 pub use scores::{Examples, Scores, TwoClasses};
+pub use uncertainty::{Covariance, Estimate, Uncertainty};
 
 use gd_core::FormatVersion;
 use gd_problems::Loss;
@@ -61,7 +63,7 @@ pub struct Model {
     pub status: Status,
     /// Format 1 has none, and goes by the number of classes.
     pub(crate) family: Option<Loss>,
-    /// The labels in ascending order; empty for a linear model. With a [`schema`](Self::schema),
+    /// The labels in ascending order; empty for a regression. With a [`schema`](Self::schema),
     /// they are indices into the [`labels`](Self::labels).
     pub classes: Vec<f64>,
     /// The columns' names.
@@ -70,6 +72,10 @@ pub struct Model {
     pub intercepts: Array1<f64>,
     /// A row for each intercept, with a coefficient for each column.
     pub coefficients: Array2<f64>,
+    /// The column whose coefficient is held at 1, if there is one.
+    pub offset: Option<usize>,
+    /// The standard errors, if they were asked for and do not mislead.
+    pub uncertainty: Option<Uncertainty>,
     /// The L1 weight, as given or as chosen.
     pub l1: f64,
     /// The L2 weight, as given or as chosen.
@@ -129,6 +135,13 @@ impl Model {
             "the model's list of names",
             self.coefficients.ncols(),
             self.names.len(),
+        )?;
+        let offset = self.offset.filter(|&column| column >= self.names.len());
+        gd_core::Error::unless(
+            offset.is_none(),
+            "the model's offset",
+            "one of its columns",
+            offset.unwrap_or(0) as f64,
         )?;
         Ok(concatenate![Axis(1), self.intercepts.view().insert_axis(Axis(1)), self.coefficients])
     }

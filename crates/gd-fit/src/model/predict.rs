@@ -19,6 +19,13 @@ pub enum Quality {
         /// The root of the mean squared residual.
         rmse: f64,
     },
+    /// Of a regression of counts, amounts or shares.
+    Deviance {
+        /// The deviance for each row: twice the mean loss.
+        mean_deviance: f64,
+        /// The root of the mean squared difference between target and prediction.
+        rmse: f64,
+    },
     /// Of a classifier.
     Classification {
         /// The mean cross-entropy.
@@ -29,7 +36,7 @@ pub enum Quality {
 }
 
 impl Model {
-    /// The value, or the most likely label, for each row of `x`.
+    /// The mean target, or the most likely label, for each row of `x`.
     ///
     /// # Errors
     /// If `x` has another number of columns than the model, or a value that is not finite.
@@ -41,20 +48,20 @@ impl Model {
             let label = |guess: f64| self.classes.get(guess as usize).copied().unwrap_or(guess);
             predictions.extend(self.guesses(&margins).map(label));
         }
-        Ok(predictions.into())
+        finite(x, predictions).map(Array1::from)
     }
 
     /// The probability of each of the [`classes`](Self::classes) (across) for each row of `x`.
     ///
     /// # Errors
-    /// As [`predict`](Self::predict), and if the model is linear.
+    /// As [`predict`](Self::predict), and if the model is no classifier.
     pub fn probabilities<'x>(&self, x: impl Into<Matrix<'x>>) -> Result<Array2<f64>, Error> {
         let x = x.into();
         let margins = finite(x, x.margins(&self.weights_for(x)?)?)?;
         let mut chances = match self.loss() {
-            Loss::Squared => return Err(Error::NotAClassifier),
             Loss::Logistic => concatenate![Axis(1), -&margins, margins],
             Loss::Softmax(_) => margins,
+            _ => return Err(Error::NotAClassifier),
         };
         self.loss().predict(&mut chances);
         Ok(chances)
@@ -110,7 +117,11 @@ impl Model {
                         let terms = [
                             1.0,
                             loss,
-                            f64::from(guess == targets[row]),
+                            if self.classes.is_empty() {
+                                (guess - targets[row]).powi(2)
+                            } else {
+                                f64::from(guess == targets[row])
+                            },
                             (targets[row] - centre).powi(2),
                         ];
                         let weight = row_weights.map_or(1.0, |weights| weights[row]);
@@ -122,14 +133,17 @@ impl Model {
                 }
             },
         );
-        let [_, loss, accuracy, variance] = finite(x, sums)?.map(|sum| sum / sums[0]);
-        Ok(if self.classes.is_empty() {
+        // The third is the mean squared error, or the accuracy.
+        let [_, loss, third, variance] = finite(x, sums)?.map(|sum| sum / sums[0]);
+        Ok(if self.loss().is_quadratic() {
             let is_constant = variance <= (4.0 * f64::EPSILON * centre).powi(2)
                 || y.iter().all(|&target| target == y[0]);
             let r_squared = if is_constant { f64::NAN } else { 1.0 - 2.0 * loss / variance };
             Quality::Regression { r_squared, rmse: (2.0 * loss).sqrt() }
+        } else if self.classes.is_empty() {
+            Quality::Deviance { mean_deviance: 2.0 * loss, rmse: third.sqrt() }
         } else {
-            Quality::Classification { log_loss: loss, accuracy }
+            Quality::Classification { log_loss: loss, accuracy: third }
         })
     }
 
@@ -137,11 +151,15 @@ impl Model {
     fn guesses(&self, margins: &ArrayRef2<f64>) -> impl Iterator<Item = f64> {
         let loss = self.loss();
         margins.as_slice().unwrap_or_default().chunks(loss.outputs()).map(move |row| match loss {
-            Loss::Squared => row[0],
             Loss::Logistic => f64::from(row[0] > 0.0),
             Loss::Softmax(count) => (1..count)
                 .fold(0, |best, class| if row[class] > row[best] { class } else { best })
                 as f64,
+            _ => {
+                let mut mean = [row[0]];
+                loss.inverse_link(&mut mean);
+                mean[0]
+            }
         })
     }
 

@@ -1,10 +1,11 @@
 //! A model's quality beside that of the model with no features.
 
 use super::table::aligned;
-use crate::{Error, Model, Quality, Ranking, matrix, targets};
+use crate::{Error, Fit, Model, Quality, Ranking, matrix, targets};
 use gd_core::Rounded;
 use gd_io::Dataset;
 use gd_problems::{Column, Matrix};
+use ndarray::Array2;
 use serde::Serialize;
 use std::fmt;
 
@@ -70,7 +71,8 @@ pub struct Scores {
     /// For a model of two classes.
     #[serde(flatten)]
     pub two_classes: Option<TwoClasses>,
-    /// That of predicting the training rows' mean, or their shares of the classes, for every row.
+    /// That of predicting the training rows' mean, or their shares of the classes, for every row. An
+    /// offset stays in it.
     pub baseline: Quality,
 }
 
@@ -99,6 +101,8 @@ impl Model {
         let (examples, training) = (examples.into(), training.into());
         let quality = self.measure(examples.x, &examples.y, examples.weights.as_deref())?;
         let baseline = match quality {
+            _ if self.offset.is_some() => self.null_quality(&examples, &training)?,
+            Quality::Deviance { .. } => self.null_quality(&examples, &training)?,
             Quality::Regression { r_squared, .. } => {
                 let [squares, variance] = [training.mean(|y| y), examples.mean(|y| y)]
                     .map(|centre| examples.mean(|y| (y - centre).powi(2)));
@@ -124,6 +128,26 @@ impl Model {
             two_classes = Some(TwoClasses { auc: ranking.auc(), class_counts, confusion_matrix });
         }
         Ok(Scores { quality, two_classes, baseline })
+    }
+
+    /// The quality on `examples` of the fit to `training` that has an intercept and the offset alone.
+    fn null_quality(
+        &self,
+        examples: &Examples<'_>,
+        training: &Examples<'_>,
+    ) -> Result<Quality, Error> {
+        let offsets = |x: Matrix<'_>| {
+            let columns = self.offset.as_slice();
+            self.weights_for(x).map(|_| {
+                Array2::from_shape_fn((x.rows(), columns.len()), |(row, j)| {
+                    x.value(row, columns[j])
+                })
+            })
+        };
+        let fit = self.offset.iter().fold(Fit::of_family(self.loss()), |fit, _| fit.offset(0));
+        let fit = training.weights.iter().fold(fit, |fit, weights| fit.weights(&weights[..]));
+        let null = fit.run(&offsets(training.x)?, &training.y[..])?;
+        null.measure((&offsets(examples.x)?).into(), &examples.y, examples.weights.as_deref())
     }
 
     /// Rankings by probability, for ROC and calibration curves: of the positive one of two classes,

@@ -1,16 +1,37 @@
 //! Models and their quality as text.
 
 use crate::certify::MOST_DIGITS;
-use crate::{Model, Quality, Status};
+use crate::{Estimate, Model, Quality, Status};
 use gd_core::Rounded;
 use gd_io::{Factor, Schema};
 
+use ndarray::ArrayView1;
 use std::fmt;
+use std::ops::Range;
 
 /// The coefficients that the table aims to stay within.
 const SHOWN: usize = 200;
 /// Wider cells do not widen their column.
 const WIDEST: usize = 200;
+
+/// What a line of the table shows.
+enum Entry {
+    /// That of a column, or else the intercept.
+    Coefficient(Option<usize>),
+    /// The range of a text column's coefficients.
+    Levels(Range<usize>),
+    Word(&'static str),
+}
+
+/// `value` to so many digits. Zeros that only fill up a large number would pass for digits, so it gets an exponent.
+fn significant(value: f64, digits: u8) -> String {
+    let rounded = Rounded(value, digits.into());
+    if value.abs() < 10f64.powi(digits.into()) {
+        rounded.to_string()
+    } else {
+        format!("{:e}", rounded.value())
+    }
+}
 
 impl Model {
     /// The table of coefficients, with each text column's reference level. Where they are too many,
@@ -34,39 +55,98 @@ impl Model {
         };
         let most = (1..=SHOWN).rfind(|&most| lines_with(most) <= SHOWN).unwrap_or(1);
 
-        let outputs = self.intercepts.len();
-        let line = |name: &str, cell: &dyn Fn(usize) -> String| {
-            Vec::from_iter(std::iter::once(name.to_owned()).chain((0..outputs).map(cell)))
+        let mut entries = vec![("(intercept)".to_owned(), Entry::Coefficient(None))];
+        let feature = |j: usize| {
+            (
+                self.names[j].clone(),
+                if self.offset == Some(j) {
+                    Entry::Word("(offset)")
+                } else {
+                    Entry::Coefficient(Some(j))
+                },
+            )
         };
-        let feature = |j: usize| line(&self.names[j], &|k| self.printed(k, Some(j), MOST_DIGITS));
-        let heads = if outputs == 1 { vec!["coefficient".to_owned()] } else { self.labels() };
-        let mut lines = vec![
-            [vec!["column".to_owned()], heads].concat(),
-            line("(intercept)", &|k| self.printed(k, None, MOST_DIGITS)),
-        ];
-        lines.extend(shown.iter().map(|&j| feature(j)));
+        entries.extend(shown.iter().map(|&j| feature(j)));
         for Factor { name, reference, features, .. } in
             factors.iter().filter(|f| f.features.end <= width)
         {
             if features.len() > most {
                 let name = format!("{name}: {} levels, against {reference}", features.len() + 1);
-                lines.push(line(&name, &|k| {
-                    let order = |&a: &usize, &b: &usize| {
-                        self.coefficients[[k, a]].total_cmp(&self.coefficients[[k, b]])
-                    };
-                    let ends = [features.clone().min_by(order), features.clone().max_by(order)];
-                    ends.map(|j| self.printed(k, j, 3)).join(" to ")
-                }));
+                entries.push((name, Entry::Levels(features.clone())));
             } else {
-                lines.push(line(&format!("{name}={reference}"), &|_| "(reference)".to_owned()));
-                lines.extend(features.clone().map(feature));
+                entries.push((format!("{name}={reference}"), Entry::Word("(reference)")));
+                entries.extend(features.clone().map(feature));
             }
         }
-        let mut table = aligned(&lines);
+
+        let table = |heads: Vec<String>, cells: &dyn Fn(&Entry) -> Vec<String>| {
+            let lines =
+                entries.iter().map(|(name, entry)| [vec![name.clone()], cells(entry)].concat());
+            aligned(&Vec::from_iter([heads].into_iter().chain(lines)))
+        };
+        let (outputs, labels) = (0..self.intercepts.len(), self.labels());
+        let mut text = match self.estimates() {
+            Some(estimates) => {
+                let of_output = |k: usize| {
+                    let first = if outputs.len() == 1 {
+                        "column".into()
+                    } else {
+                        format!("class {}", labels[k])
+                    };
+                    let heads = ["coefficient", "std. error", "95% from", "to", "p-value"]
+                        .into_iter()
+                        .chain(self.ratio_name());
+                    table([first].into_iter().chain(heads.map(String::from)).collect(), &|entry| {
+                        [vec![self.cell(k, entry)], self.beside(entry, estimates.row(k))].concat()
+                    })
+                };
+                Vec::from_iter(outputs.clone().map(of_output)).join("\n\n")
+            }
+            None => {
+                let heads =
+                    if outputs.len() == 1 { vec!["coefficient".to_owned()] } else { labels };
+                table([vec!["column".to_owned()], heads].concat(), &|entry| {
+                    outputs.clone().map(|k| self.cell(k, entry)).collect()
+                })
+            }
+        };
         if let hidden @ 1.. = numbers - shown.len() {
-            table += &format!("\n… and {hidden} columns with smaller coefficients");
+            text += &format!("\n… and {hidden} columns with smaller coefficients");
         }
-        table
+        text
+    }
+
+    fn cell(&self, output: usize, entry: &Entry) -> String {
+        match entry {
+            Entry::Coefficient(column) => self.printed(output, *column, MOST_DIGITS),
+            Entry::Word(word) => (*word).to_owned(),
+            Entry::Levels(features) => {
+                let order = |&a: &usize, &b: &usize| {
+                    self.coefficients[[output, a]].total_cmp(&self.coefficients[[output, b]])
+                };
+                let ends = [features.clone().min_by(order), features.clone().max_by(order)];
+                ends.map(|j| self.printed(output, j, 3)).join(" to ")
+            }
+        }
+    }
+
+    /// The cells of a coefficient's uncertainty, if it has one.
+    fn beside(&self, entry: &Entry, estimates: ArrayView1<'_, Option<Estimate>>) -> Vec<String> {
+        let Entry::Coefficient(column) = entry else { return vec![] };
+        let Some(Estimate { value, standard_error, interval: [low, high], p_value }) =
+            estimates[column.map_or(0, |j| 1 + j)]
+        else {
+            return vec![];
+        };
+        let p_value =
+            if p_value > 0.0 { Rounded(p_value, 3).to_string() } else { "<1e-300".into() };
+        let ratio = self.ratio_name().and(*column).map(|_| significant(value.exp(), 4));
+        [standard_error, low, high]
+            .map(|x| significant(x, 4))
+            .into_iter()
+            .chain([p_value])
+            .chain(ratio)
+            .collect()
     }
 
     /// An output's coefficient of a column, or else its intercept, to the digits that are right but `most` at most.
@@ -75,11 +155,7 @@ impl Model {
         let place = output * (1 + self.coefficients.ncols()) + column.map_or(0, |j| 1 + j);
         match self.digits.get(place).map_or(most, |&digits| digits.min(most)) {
             0 => "~0".to_owned(),
-            // Zeros that only fill up a large number would pass for digits.
-            digits if value.abs() >= 10f64.powi(digits.into()) => {
-                format!("{:e}", Rounded(value, digits.into()).value())
-            }
-            digits => Rounded(value, digits.into()).to_string(),
+            digits => significant(value, digits),
         }
     }
 
@@ -129,6 +205,9 @@ impl fmt::Display for Quality {
             }
             Self::Regression { r_squared, rmse } => {
                 write!(f, "R² {}, RMSE {}", Rounded(r_squared, 6), Rounded(rmse, 6))
+            }
+            Self::Deviance { mean_deviance, rmse } => {
+                write!(f, "mean deviance {}, RMSE {}", Rounded(mean_deviance, 6), Rounded(rmse, 6))
             }
             Self::Classification { log_loss, accuracy } => {
                 write!(f, "log loss {}, accuracy {}", Rounded(log_loss, 6), Rounded(accuracy, 6))

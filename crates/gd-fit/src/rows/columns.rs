@@ -15,6 +15,8 @@ const MEDIAN_OF: usize = 9;
 const SURVEYED: usize = 1000;
 /// The fewest levels that are worth a treatment of their own.
 const FEWEST_LEVELS: usize = 16;
+/// The most text columns that a table is expected to have.
+const MOST_FACTORS: f64 = 32.0;
 /// The relative error of a sum over many rows.
 const SUM_ROUNDING: f64 = 1e-13;
 /// That of a value which has been through a few operations, or been written with 15 digits.
@@ -30,6 +32,10 @@ pub(crate) struct Columns {
     pub density: Vec<f64>,
     /// The longest run of places of which no row stores two, as the levels of a text column.
     pub levels: Range<usize>,
+    /// Whether a row stores more rare values than a table has text columns, as with counts of words.
+    pub is_words: bool,
+    /// The place whose column is added to every margin as it is. It has no weight to fit.
+    pub offset_place: Option<usize>,
     /// Whether the kernel subtracts the centres as it reads, which leaves nothing to do here.
     pub centred_in_kernel: bool,
     intercept: usize,
@@ -73,25 +79,36 @@ impl Columns {
             scale.push(if size > 0.0 { size.recip() } else { 0.0 });
             density.push(stored / used[0]);
         }
-        let levels = levels(source);
-        Self { centre, scale, density, levels, centred_in_kernel: false, intercept: first }
+        let rare: f64 = density.iter().filter(|&&density| density <= 0.5).sum();
+        let is_words = rare > MOST_FACTORS;
+        let levels = if is_words { 0..0 } else { levels(source) };
+        Self {
+            centre,
+            scale,
+            density,
+            levels,
+            is_words,
+            offset_place: None,
+            centred_in_kernel: false,
+            intercept: first,
+        }
     }
 
     /// How far a place's centre is from 0, in units of its size.
-    pub fn offset(&self, place: usize) -> f64 {
+    pub fn remoteness(&self, place: usize) -> f64 {
         self.centre[place].abs() * self.scale[place]
     }
 
     /// The relative error to which a place's standard values, and sums of them, are known.
     pub fn rounding(&self, place: usize) -> f64 {
-        SUM_ROUNDING + VALUE_ROUNDING * self.offset(place)
+        SUM_ROUNDING + VALUE_ROUNDING * self.remoteness(place)
     }
 
     /// The rounding error of a margin under `weights`.
     pub fn margin_rounding(&self, weights: &[f64]) -> f64 {
         let left_in = f64::from(!self.centred_in_kernel);
         let square = |(place, w): (usize, &f64)| {
-            (w * (1.0 + left_in * self.offset(place))).powi(2) * self.density[place]
+            (w * (1.0 + left_in * self.remoteness(place))).powi(2) * self.density[place]
         };
         let outputs = weights.chunks(self.scale.len());
         f64::EPSILON
@@ -101,8 +118,29 @@ impl Columns {
                 .sqrt()
     }
 
-    /// The weights of the columns as the kernel reads them.
-    pub fn for_kernel(&self, standard: &[f64]) -> Vec<f64> {
+    /// The model that `weights` stand for, as the kernel takes it.
+    pub(super) fn model(&self, weights: &[f64]) -> Vec<f64> {
+        self.with_offset(self.for_kernel(weights))
+    }
+
+    /// `raw` weights, with the offset's weight of 1.
+    pub fn with_offset(&self, mut raw: Vec<f64>) -> Vec<f64> {
+        self.offset_place.into_iter().for_each(|place| raw[place] = 1.0);
+        raw
+    }
+
+    /// A place's weight in the user's units: a combination of an output's standard weights, times a unit.
+    pub fn combination(&self, place: usize) -> (Vec<f64>, f64) {
+        let share =
+            |j: usize| if place < self.intercept { -self.centre[j] * self.scale[j] } else { 0.0 };
+        (
+            (0..self.scale.len()).map(|j| if j == place { 1.0 } else { share(j) }).collect(),
+            self.scale[place],
+        )
+    }
+
+    /// A change of the weights, for the columns as the kernel reads them.
+    pub(super) fn for_kernel(&self, standard: &[f64]) -> Vec<f64> {
         if self.centred_in_kernel { self.unscaled(standard) } else { self.to_raw(standard) }
     }
 

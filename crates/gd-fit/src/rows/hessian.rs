@@ -20,7 +20,7 @@ impl<'a> Hessian<'a> {
     /// The Hessian at `weights`.
     pub fn at(rows: Rows<'a>, weights: &[f64], caution: f64) -> Self {
         let is_constant = rows.family().is_quadratic();
-        let models = if is_constant { vec![] } else { rows.columns.for_kernel(weights) };
+        let models = if is_constant { vec![] } else { rows.columns.model(weights) };
         Self { rows, models, caution: (!is_constant).then_some(caution) }
     }
 
@@ -63,9 +63,10 @@ impl<'a> Hessian<'a> {
 
     fn product(&self, directions: &[f64], check: Option<(&[f64], f64)>) -> (Vec<f64>, f64) {
         let (rows, family, outputs) = (&self.rows, self.rows.family(), self.rows.outputs());
-        let now = check.filter(|_| !family.is_quadratic()).map_or(&[][..], |(weights, _)| weights);
-        let models =
-            [&self.models[..], &rows.columns.for_kernel(&[now, directions].concat())].concat();
+        let now = check
+            .filter(|_| !family.is_quadratic())
+            .map_or(vec![], |(weights, _)| rows.columns.model(weights));
+        let models = [&self.models[..], &now, &rows.columns.for_kernel(directions)].concat();
         rows.source.note_pass();
         let work = rows.work(models.len() / rows.width());
         let mut sums =

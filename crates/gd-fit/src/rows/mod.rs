@@ -5,6 +5,7 @@ mod columns;
 mod extremes;
 mod gram;
 mod hessian;
+mod residuals;
 mod source;
 
 pub(crate) use columns::Columns;
@@ -18,8 +19,8 @@ use std::sync::Arc;
 
 /// Up to this many values, subtracting the centres as the rows are read takes no time to speak of.
 const FEW_VALUES: usize = 200_000;
-/// In more data, an offset of up to this many times a column's size is left in. It costs two digits.
-const HARMLESS_OFFSET: f64 = 100.0;
+/// In more data, a centre of up to this many times a column's size is left in. It costs two digits.
+const HARMLESS_REMOTENESS: f64 = 100.0;
 
 /// Rows in standard form.
 #[derive(Clone)]
@@ -29,12 +30,17 @@ pub(crate) struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    pub fn survey(data: Linear<'a>) -> Result<Self, gd_problems::Error> {
+    /// The column `offset` is added to every margin, and not fitted.
+    pub fn survey(data: Linear<'a>, offset: Option<usize>) -> Result<Self, gd_problems::Error> {
         let mut source = Source::new(data);
         let (shape, mut columns) = (source.shape, Columns::survey(&source));
+        if let Some(place) = offset.map(|column| shape.intercept + column) {
+            (columns.offset_place, columns.centre[place], columns.scale[place]) =
+                (Some(place), 0.0, 0.0);
+        }
         let is_small = source.count() * shape.values_per_row <= FEW_VALUES;
-        let harmless = if is_small { 1.0 } else { HARMLESS_OFFSET };
-        if (0..columns.scale.len()).any(|place| columns.offset(place) > harmless) {
+        let harmless = if is_small { 1.0 } else { HARMLESS_REMOTENESS };
+        if (0..columns.scale.len()).any(|place| columns.remoteness(place) > harmless) {
             source = source.centred(columns.centre[shape.intercept..].to_vec())?;
             columns.centred_in_kernel = true;
         }
@@ -106,7 +112,7 @@ impl<'a> Rows<'a> {
     }
 
     /// What turns a weighted sum over the rows into a mean.
-    fn per_weight(&self) -> f64 {
+    pub fn per_weight(&self) -> f64 {
         (self.count() as f64 * self.source.shape.mean_weight).recip()
     }
 
@@ -117,14 +123,13 @@ impl<'a> Rows<'a> {
 
     /// The mean loss.
     pub fn loss(&self, weights: &[f64]) -> f64 {
-        self.source.evaluate(&self.columns.for_kernel(weights), Batch::All, None)
+        self.source.evaluate(&self.columns.model(weights), Batch::All, None)
     }
 
     /// The mean loss on `batch`, and its gradient.
     pub fn loss_and_gradient(&self, weights: &[f64], batch: Batch<'_>) -> (f64, Vec<f64>) {
         let mut gradient = vec![0.0; weights.len()];
-        let loss =
-            self.source.evaluate(&self.columns.for_kernel(weights), batch, Some(&mut gradient));
+        let loss = self.source.evaluate(&self.columns.model(weights), batch, Some(&mut gradient));
         self.columns.standardise_sums(1.0, &mut gradient);
         (loss, gradient)
     }
@@ -137,6 +142,19 @@ impl<'a> Rows<'a> {
             _ => block.rows().for_each(|row| sums[row.target as usize] += row.weight),
         });
         sums.iter().map(|sum| sum / (self.count() as f64 * self.source.shape.mean_weight)).collect()
+    }
+
+    /// The mean of what the offset alone predicts, if there is one.
+    pub fn offset_mean(&self) -> Option<f64> {
+        let column = self.columns.offset_place? - self.intercept();
+        let sums = self.source.reduce(Merge::Sum, 1, self.work(0), &|block, sum| {
+            for row in block.rows() {
+                let mut mean = [block.matrix.value(row.index, column)];
+                self.family().inverse_link(&mut mean);
+                sum[0] += row.weight * mean[0];
+            }
+        });
+        Some(sums[0] * self.per_weight())
     }
 
     /// For each place, in standard units: its standard deviation (with no intercept, its root mean square)

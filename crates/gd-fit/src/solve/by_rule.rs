@@ -8,6 +8,7 @@ use crate::task::Task;
 use crate::{Error, Status};
 use gd_core::{AnyMethod, Curvature, Descent, Method, Objective, Sampler, Schedule, Stride};
 use gd_data::Shuffled;
+use gd_problems::Loss;
 
 /// By default a rule takes about this many steps, within these numbers of epochs.
 const STEPS: u64 = 20_000;
@@ -75,11 +76,16 @@ pub(crate) fn run(
         watcher,
     };
 
+    // With the log link, a row's curvature has no bound from which a safe rate would follow.
+    let is_bounded = !matches!(rows.family(), Loss::Poisson | Loss::Gamma);
     // In any other basis a step costs as much as all columns, and not as much as its row.
     let by_sparse_rows = batch == 1
         && recipe.method.stride() == Stride::Plain
         && rows.width() > SPARSE_ENOUGH * rows.source.shape.values_per_row
-        && (task.penalty.has_l1, rows.outputs(), columns.centred_in_kernel) == (false, 1, false);
+        && (task.penalty.has_l1, columns.centred_in_kernel, columns.offset_place)
+            == (false, false, None)
+        && is_bounded
+        && rows.outputs() == 1;
     if let Some(l2) = uniform_l2.filter(|_| by_sparse_rows) {
         let pace = (1.0 / (rows.largest_row_curvature() + l2), runner.fading());
         let ended = runner.run(rows.source.objective(), l2, &columns.to_raw(&start), pace, 1.0)?;
@@ -95,13 +101,19 @@ pub(crate) fn run(
     Ok(Ended { weights: objective.weights(&ended.weights), ..ended })
 }
 
-/// A basis from the curvature at zero, where a classifier's is greatest. It whitens unless that would
+/// Where a rule's curvature is measured: at zero, where a classifier's is greatest, or else at the null fit.
+fn anchor(task: &Task<'_>) -> Vec<f64> {
+    let is_classifier = task.rows.family().is_classifier();
+    task.null.weights.iter().map(|&w| if is_classifier { 0.0 } else { w }).collect()
+}
+
+/// A basis from the curvature at the anchor. It whitens unless that would
 /// cost much more than the batch itself.
 fn basis<'a>(task: &Task<'a>, batch: usize) -> (Basis<'a>, bool) {
-    let (rows, zeros) = (&task.rows, vec![0.0; task.rows.dimension()]);
+    let (rows, anchor) = (&task.rows, anchor(task));
     let measure =
-        |rows, layout| Geometry::measure(task, Hessian::at(rows, &zeros, 0.0), layout, &zeros);
-    if !task.penalty.has_l1 && zeros.len() <= batch.saturating_mul(4).clamp(32, 1000) {
+        |rows, layout| Geometry::measure(task, Hessian::at(rows, &anchor, 0.0), layout, &anchor);
+    if !task.penalty.has_l1 && anchor.len() <= batch.saturating_mul(4).clamp(32, 1000) {
         let layout = Layout { dense: rows.places(), coupled: true, ..Layout::default() };
         let geometry = measure(rows.sample(WHITENED), layout);
         if geometry.is_plain() {
@@ -132,7 +144,7 @@ impl<'a> Runner<'_, 'a> {
         } else {
             PROBED
         }));
-        let probe = Rebased::new(&some, basis, some.evaluate(vec![0.0; rows.dimension()]));
+        let probe = Rebased::new(&some, basis, some.evaluate(anchor(self.task)));
         let largest = Curvature::at(&probe, probe.start.clone())?.largest.max(1.0);
         if batch == rows.count() {
             return Ok((1.0 / largest, Schedule::Constant));

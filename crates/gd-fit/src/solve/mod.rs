@@ -8,6 +8,7 @@ mod newton;
 mod policy;
 mod rebased;
 mod round;
+pub(crate) mod standard_errors;
 
 use crate::certify::{self, Proof, Separation, Verdict};
 use crate::precondition::Geometry;

@@ -96,6 +96,12 @@ impl Policy {
         Self::allowing(rows, if is_needed { NEEDED } else { OPTIONAL }, 1)
     }
 
+    /// The layout of the whole Gram matrix, unless that is too large.
+    pub fn whole(task: &Task<'_>) -> Option<Layout> {
+        let plan = Self::new(task).complete(task, &task.rows.places());
+        plan.work.is_finite().then_some(plan.layout)
+    }
+
     /// For a fit that is only the start of another.
     pub fn rough(self) -> Self {
         Self { most_rows: ROUGH_ROWS, ..self }
@@ -154,7 +160,13 @@ impl Policy {
             rows.places().into_iter().partition(|j| rows.columns.levels.contains(j));
         let (dense, loose) = others.into_iter().partition(is_common);
         let plan = self.sampled(task, Layout { dense, levels, loose, coupled: false });
-        if plan.work <= self.allowance && plan.work.is_finite() { plan } else { diagonal(rows) }
+        // Words hardly correlate, so their diagonal is tried first.
+        let is_wanted = !rows.columns.is_words || self.growth > 1;
+        if is_wanted && plan.work <= self.allowance && plan.work.is_finite() {
+            plan
+        } else {
+            diagonal(rows)
+        }
     }
 
     fn sampled(self, task: &Task<'_>, layout: Layout) -> Plan {

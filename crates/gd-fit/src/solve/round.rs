@@ -96,6 +96,7 @@ impl<'a> Solver<'a> {
             let (objective, goal) = (task.objective(point), goal(&task, point));
             // Below a summed loss of ln 2, every row is on its own side.
             let is_separated = task.may_separate()
+                && task.rows.family().is_classifier()
                 && pace.steps() > 0
                 && objective * (task.rows.count() as f64) < 0.5;
             if (estimate <= goal && pace.steps() >= fewest_steps)

@@ -1,6 +1,7 @@
 //! `gd-fit` through its public interface.
 
 mod cross_validation;
+mod families;
 mod hard_data;
 mod methods;
 mod models;
@@ -94,6 +95,7 @@ fn assert_optimal(model: &Model, x: &Array2<f64>, y: &Array1<f64>, tolerance: f6
                 z.mapv_inplace(|z| z.exp() / total);
                 z[class] -= 1.0;
             }
+            other => panic!("{other:?} has tests of its own"),
         }
     }
     let (rows, w) = (y.len() as f64, &model.coefficients);

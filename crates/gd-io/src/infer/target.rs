@@ -3,7 +3,7 @@
 use super::column::{describe, distinct, kind};
 use super::{Wish, levels};
 use crate::cell::Meaning;
-use crate::error::{Cause, Result};
+use crate::error::{Cause, Error, Problem, Result};
 use crate::formats::{Cells, Table};
 use crate::limits::CLASSES;
 use crate::note::Note;
@@ -24,7 +24,10 @@ impl<'a> Target<'a> {
     /// Encodes the target as what its cells are. Numbers may still turn out to be classes.
     pub fn new(mut table: Table, mut wish: Wish<'a>, options: &Options) -> Result<Self> {
         let mut cells = table.cells(0);
-        wish.numeric |= options.target_kind == TargetKind::Numbers;
+        wish.numeric |= matches!(
+            options.target_kind,
+            TargetKind::Numbers | TargetKind::NotNegative | TargetKind::Positive
+        );
         let kind = kind(&mut cells, &wish);
         wish.categorical |=
             options.target_kind == TargetKind::Classes || options.positive.is_some();
@@ -43,8 +46,25 @@ impl<'a> Target<'a> {
 
     /// Makes the target numbers or classes, as its complete rows suggest, and gives their values.
     pub fn finish(&mut self, complete: &Complete, options: &Options) -> Result<(Column, Vec<f64>)> {
-        let (mut cells, mut column, wish) = (self.table.cells(0), self.column.clone(), &self.wish);
-        if column.levels().is_none() && !wish.numeric && are_classes(&mut cells, complete, wish)? {
+        let (mut cells, mut column) = (self.table.cells(0), self.column.clone());
+        let (mut wish, mut range) = (self.wish.clone(), None::<(fn(f64) -> bool, _)>);
+        match options.target_kind {
+            TargetKind::NotNegative => range = Some((|y| y >= 0.0, "at least 0")),
+            TargetKind::Positive => range = Some((|y| y > 0.0, "above 0")),
+            TargetKind::ClassesOrShares if !wish.categorical && column.levels().is_none() => {
+                wish.numeric |= are_shares(&Vec::from_iter(complete.select(cells.values())));
+                wish.categorical = !wish.numeric;
+                range = wish.numeric.then_some((is_share, "from 0 to 1"));
+            }
+            _ => {}
+        }
+        if let Some((is_within, range)) = range {
+            let stray = complete.select(cells.values().enumerate()).find(|&(_, y)| !is_within(y));
+            if let Some((row, y)) = stray {
+                return Err(cells.blame(Some(row), Error::cell(y, Problem::OutOfRange(range))));
+            }
+        }
+        if column.levels().is_none() && !wish.numeric && are_classes(&mut cells, complete, &wish)? {
             column.encoding = Encoding::categories(levels::sorted(&mut cells)?);
             column.encode(&mut cells, None)?;
         }
@@ -62,6 +82,16 @@ impl<'a> Target<'a> {
         }
         Ok((column, complete.select(cells.values()).collect()))
     }
+}
+
+fn is_share(y: f64) -> bool {
+    (0.0..=1.0).contains(&y)
+}
+
+/// Whether some values are fractions, and most are from 0 to 1. The others are then mistakes.
+fn are_shares(values: &[f64]) -> bool {
+    values.iter().any(|&y| y > 0.0 && y < 1.0)
+        && 2 * values.iter().filter(|&&y| is_share(y)).count() > values.len()
 }
 
 /// Whether a target's numbers are classes, with a note where the other reading is likely too.

@@ -16,7 +16,7 @@ use gd_core::{Batch, Objective, Real, RowSteps};
 use kernel::Shape;
 use ndarray::{Array1, Array2};
 
-/// The loss of a linear model on data: least squares, logistic or softmax, on dense or sparse rows.
+/// The loss of a linear model on data: any [`Loss`], on dense or sparse rows.
 ///
 /// The weights are the intercept, unless it is turned off, and then one for each column; softmax has
 /// such a set for each class in turn. Penalties leave intercepts alone. The loss is the mean over

@@ -109,6 +109,7 @@ impl Case {
                     let slope = |k: usize| z[k].exp() / sum - f64::from(k == y as usize);
                     (sum.ln() - z[y as usize], (0..z.len()).map(slope).collect())
                 }
+                other => panic!("{other:?} has tests of its own"),
             };
             let gradient = slopes.iter().flat_map(|slope| row.iter().map(move |x| slope * x));
             for (total, term) in total.iter_mut().zip([loss].into_iter().chain(gradient)) {

@@ -2,6 +2,7 @@
 
 mod errors;
 mod extremes;
+mod families;
 mod formulas;
 mod functions;
 mod kernels;

@@ -88,7 +88,7 @@ fn the_table_names_references_and_sums_up_many_levels() {
             text.lines().find(|line| line.starts_with(start)).unwrap_or_else(|| panic!("{text}"));
         Vec::from_iter(line.split_whitespace()).join(" ")
     };
-    assert_eq!(line("x "), "x 0.001");
+    assert!(line("x ").starts_with("x 0.001 "));
     assert_eq!(line("shop"), "shop: 300 levels, against s000 10 to 2.99e3");
     assert_eq!(line("c=a"), "c=a (reference)");
     assert!(text.lines().count() < 15, "{text}");

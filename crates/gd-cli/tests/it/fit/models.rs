@@ -141,7 +141,12 @@ fn the_library_and_the_command_write_and_open_one_file() {
     let folder = Folder::fitted(VOTES);
     let path = |name| folder.0.path().join(name);
     let data = gd_io::read(path("data.csv"), &gd_io::Options::target("y")).unwrap();
-    Fit::suited_to(&data).run_dataset(&data).unwrap().save(path("library.json")).unwrap();
+    Fit::suited_to(&data)
+        .standard_errors(gd_fit::Covariance::Classical)
+        .run_dataset(&data)
+        .unwrap()
+        .save(path("library.json"))
+        .unwrap();
     assert_eq!(folder.read("library.json"), folder.read("model.json"));
 
     folder.write("new.csv", "x\n1\nNA\n0\n");
@@ -149,4 +154,43 @@ fn the_library_and_the_command_write_and_open_one_file() {
         Model::load(path("model.json")).unwrap().predict_file(path("new.csv")).unwrap();
     assert_eq!(Vec::from_iter(predictions.iter().map(|it| it.to_string())), ["yes", "", "no"]);
     assert_has(&Fit::linear().run_dataset(&data).unwrap_err().to_string(), "2 labels");
+}
+
+#[test]
+fn counts_get_rates_with_standard_errors_and_keep_their_offset() {
+    // 8 and 24 events in equal exposures: the rate ratio is 3, and its logarithm has the variance 1/8 + 1/24.
+    let table = "g,Log_T,y\na,0,1\na,1,7\nb,0,10\nb,1,14\n";
+    let folder = Folder::with(&[("data.csv", table), ("new.csv", "g,Log_T\nb,2\n")]);
+    let line = "fit data.csv --target y --model poisson --features g --offset log_t";
+    let fit = folder.json(&format!("{line} --save model.json"));
+    assert_eq!(fit["coefficients"].as_object().unwrap().len(), 1);
+    assert_near(&fit["coefficients"]["g=b"], 3f64.ln());
+    assert_near(&fit["standard_errors"]["g=b"], 6f64.sqrt().recip());
+    assert_near(&fit["standard_errors"]["(intercept)"], 8f64.sqrt().recip());
+    assert_has(&folder.text(line), "rate ratio");
+    assert_has(&folder.text(&format!("{line} --robust")), "robust (HC0)");
+    assert_has(&folder.text(&format!("{line} --l2 1")), "No standard errors");
+
+    let predicted = folder.text("predict model.json new.csv");
+    let predicted: f64 = predicted.lines().nth(1).unwrap().parse().unwrap();
+    assert_near(&predicted.into(), 24.0 / (1.0 + 1f64.exp()) * 2f64.exp());
+}
+
+#[test]
+fn shares_with_their_trials_fit_as_the_single_votes_do() {
+    let folder = Folder::with(&[("votes.csv", VOTES), ("data.csv", "x,y,n\n0,0.25,4\n1,0.75,4\n")]);
+    let votes = folder.json("fit votes.csv --target y");
+    let shares = folder.json("fit data.csv --target y --weights n --model logistic");
+    assert_eq!(shares["model"], "binomial");
+    for key in ["coefficients", "standard_errors", "p_values"] {
+        assert_near(&shares[key]["x"], votes[key]["x"].as_f64().unwrap());
+    }
+}
+
+#[test]
+fn a_target_out_of_its_range_names_its_line() {
+    let folder = Folder::with(&[("data.csv", "x,y\n1,0.5\n2,0\n3,0.25\n4,-2\n")]);
+    for (model, line) in [("gamma", "line 3"), ("poisson", "line 5"), ("logistic", "line 5")] {
+        folder.refuses(&format!("fit data.csv --target y --model {model}"), line);
+    }
 }

@@ -1,7 +1,10 @@
 //! The losses. All that is particular to one stands in its own file.
 
+mod binomial;
+mod gamma;
 mod logistic;
 mod math;
+mod poisson;
 mod softmax;
 mod squared;
 
@@ -21,12 +24,19 @@ pub enum Loss {
     Logistic,
     /// −ln softmax(z) at class y, with a margin for each of this many classes.
     Softmax(usize),
+    /// Half the binomial deviance of a share y from 0 to 1, whose mean is σ(z).
+    Binomial,
+    /// Half the Poisson deviance of a count y, whose mean is eᶻ.
+    Poisson,
+    /// Half the gamma deviance of an amount y above 0, whose mean is eᶻ.
+    Gamma,
 }
 
 /// What a loss has to say. [`Loss`] documents each method. A loss is half the deviance: convex in the
 /// margins, with an infimum of 0.
 trait Family: Copy {
     const NAME: &str;
+    const HAS_DISPERSION: bool = false;
 
     fn check(self, targets: &[f64]) -> Result<(), Error>;
     fn apply<S: Simd>(self, simd: S, margins: &mut [Lanes], y: f64x8<S>) -> f64x8<S>;
@@ -34,6 +44,12 @@ trait Family: Copy {
     fn link(self, means: &mut [f64]);
     fn inverse_link(self, margins: &mut [f64]);
     fn escape(self, y: f64) -> f64;
+
+    /// With the canonical link it is the mean less the target.
+    fn slope(self, y: f64, margins: &mut [f64]) {
+        self.inverse_link(margins);
+        margins[0] -= y;
+    }
 }
 
 /// Evaluates `$body` with `$family` as the [`Family`] of `$loss`.
@@ -43,6 +59,9 @@ macro_rules! with_family {
             Loss::Squared => with_family!(@ $family = squared::Squared, $body),
             Loss::Logistic => with_family!(@ $family = logistic::Logistic, $body),
             Loss::Softmax(classes) => with_family!(@ $family = softmax::Softmax(classes), $body),
+            Loss::Binomial => with_family!(@ $family = binomial::Binomial, $body),
+            Loss::Poisson => with_family!(@ $family = poisson::Poisson, $body),
+            Loss::Gamma => with_family!(@ $family = gamma::Gamma, $body),
         }
     };
     (@ $family:ident = $value:expr, $body:expr) => {{
@@ -73,6 +92,30 @@ impl Loss {
     #[inline]
     pub fn is_quadratic(self) -> bool {
         self == Self::Squared
+    }
+
+    /// Whether the targets are classes.
+    pub fn is_classifier(self) -> bool {
+        matches!(self, Self::Logistic | Self::Softmax(_))
+    }
+
+    /// Whether the targets' variance has a factor that must be estimated. In these families, the expected
+    /// curvature is 1.
+    pub fn has_dispersion(self) -> bool {
+        fn of<F: Family>(_: F) -> bool {
+            F::HAS_DISPERSION
+        }
+        with_family!(self, family => of(family))
+    }
+
+    /// Replaces a row's margins by the loss's slope in each.
+    pub fn slope(self, y: f64, margins: &mut [f64]) {
+        with_family!(self, family => family.slope(y, margins));
+    }
+
+    /// Replaces a row's margins by its mean target, or by the probability of each class.
+    pub fn inverse_link(self, margins: &mut [f64]) {
+        with_family!(self, family => family.inverse_link(margins));
     }
 
     /// Names the first of `targets` that is out of the loss's range.
@@ -131,7 +174,7 @@ impl Loss {
         let mut buffer = vec![0.0; margins.ncols()];
         for mut row in margins.rows_mut() {
             buffer.iter_mut().zip(&row).for_each(|(copy, z)| *copy = *z);
-            with_family!(self, family => family.inverse_link(&mut buffer));
+            self.inverse_link(&mut buffer);
             row.iter_mut().zip(&buffer).for_each(|(z, mean)| *z = *mean);
         }
     }

@@ -42,6 +42,11 @@ impl Family for Softmax {
         ln_1p(others + (own - 1.0)) - own_margin
     }
 
+    fn slope(self, y: f64, margins: &mut [f64]) {
+        self.inverse_link(margins);
+        margins[y as usize] -= 1.0;
+    }
+
     /// The probabilities.
     #[inline]
     fn curvature(self, y: f64, margins: &mut [f64], caution: f64) {

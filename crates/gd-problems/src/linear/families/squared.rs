@@ -7,6 +7,7 @@ pub(super) struct Squared;
 
 impl Family for Squared {
     const NAME: &str = "linear";
+    const HAS_DISPERSION: bool = true;
 
     fn check(self, targets: &[f64]) -> Result<(), Error> {
         check_rows("target", targets, "finite", f64::is_finite)

@@ -179,9 +179,12 @@ fn add_rows(
         let mut block_loss = f64x8::splat(simd, 0.0);
         for (group, margins) in margins.chunks_exact_mut(shape.outputs).enumerate() {
             let row_weights = block.weights(simd, group, problem.row_weights());
-            block_loss += problem.loss_kind().apply(simd, margins, block.gather(simd, group, problem.targets())) * row_weights;
+            // A row that does not count may overflow, and 0·∞ is not 0.
+            let (counts, zero) = (row_weights.simd_gt(0.0), f64x8::splat(simd, 0.0));
+            let losses = problem.loss_kind().apply(simd, margins, block.gather(simd, group, problem.targets()));
+            block_loss += counts.select(losses, zero) * row_weights;
             for slope in margins {
-                *slope = *(f64x8::load_array(simd, *slope) * row_weights);
+                *slope = *(counts.select(f64x8::load_array(simd, *slope), zero) * row_weights);
             }
         }
         loss[0] = *(f64x8::load_array(simd, loss[0]) + block_loss);
