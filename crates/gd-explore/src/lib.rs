@@ -30,7 +30,7 @@ pub use problem::{DataSet, Order, Problem, count};
 #[cfg(not(target_family = "wasm"))]
 pub use server::serve;
 pub use solution::Solution;
-pub use values::range;
+pub use values::{interval, number, range};
 
 /// The page's files, by name. They also need an `engine.js`, which passes requests to [`answer`].
 pub const PAGE: [(&str, &str); 3] = [

@@ -50,17 +50,7 @@ impl Problem {
     pub fn within(self, text: &str) -> Result<Self, Error> {
         let range = |entry: Option<&str>, name: &str| {
             let entry = entry.filter(|entry| !entry.trim().is_empty()).unwrap_or(":");
-            let (lower, upper) = entry.split_once(':').or(entry.split_once("..")).ok_or_else(|| {
-                format!("has `{entry}`, which is no range; write 0:1, or 0: or :1 to leave an end open")
-            })?;
-            let end = |text: &str, open: f64| match text.trim() {
-                text if text.is_empty() || text.parse() == Ok(open) => Ok(open),
-                text => number(text),
-            };
-            match (end(lower, f64::NEG_INFINITY)?, end(upper, f64::INFINITY)?) {
-                (lower, upper) if lower <= upper => Ok((lower, upper)),
-                _ => Err(format!("puts the lower bound of `{name}` above its upper bound")),
-            }
+            interval(entry, name)
         };
         let bounds = self.for_each_variable(text, range);
         Ok(Self {
@@ -97,8 +87,29 @@ impl Problem {
     }
 }
 
+/// The bounds of the variable `name`, from `0:1`, `0:` or `..1`.
+///
+/// # Errors
+/// A sentence without its subject, if that is no range or an empty one.
+pub fn interval(text: &str, name: &str) -> Result<(f64, f64), String> {
+    let (lower, upper) = text.split_once(':').or(text.split_once("..")).ok_or_else(|| {
+        format!("has `{text}`, which is no range; write 0:1, or 0: or :1 to leave an end open")
+    })?;
+    let end = |text: &str, open: f64| match text.trim() {
+        text if text.is_empty() || text.parse() == Ok(open) => Ok(open),
+        text => number(text),
+    };
+    match (end(lower, f64::NEG_INFINITY)?, end(upper, f64::INFINITY)?) {
+        (lower, upper) if lower <= upper => Ok((lower, upper)),
+        _ => Err(format!("puts the lower bound of `{name}` above its upper bound")),
+    }
+}
+
 /// A finite number, or a formula for one such as `pi/2`.
-fn number(text: &str) -> Result<f64, String> {
+///
+/// # Errors
+/// A sentence without its subject, if it is neither.
+pub fn number(text: &str) -> Result<f64, String> {
     let constant = text.parse::<Formula>().ok().filter(|formula| formula.variables().is_empty());
     let value = constant.map(|formula| formula.loss(&[])).filter(|value| value.is_finite());
     value.ok_or_else(|| match text.trim() {

@@ -36,7 +36,7 @@ mod schema;
 pub use cell::Kind;
 pub use error::{Cause, Error, Place, Problem};
 pub use features::{Features, Mapped, View};
-pub use infer::{read, read_split};
+pub use infer::{Opened, open, read};
 pub use note::{Note, Unfit};
 pub use options::{DateOrder, Decimal, Dialect, Header, Options, Setting, TargetKind};
 pub use schema::{Dataset, Factor, Reader, Rows, Schema};

@@ -18,10 +18,10 @@ pub fn matrix(rows: &Rows) -> Matrix<'_> {
 }
 
 /// Reads a file as rows to fit and, drawn by `seed`, a `share` of them to test on. Nothing is
-/// learnt from those: see [`gd_io::read_split`].
+/// learnt from those: see [`gd_io::Opened::split`].
 ///
 /// # Errors
-/// Those of [`gd_io::read_split`], and if `share` is not between 0 and 1.
+/// Those of [`gd_io::Opened::split`], and if `share` is not between 0 and 1.
 pub fn read_with_holdout(
     path: impl AsRef<Path>,
     options: &Options,
@@ -36,7 +36,7 @@ pub fn read_with_holdout(
     )?;
     // With one row there is no split, which the reader reports.
     let held_out = |rows| gd_data::train_test(rows, share, seed).map_or(vec![], |split| split.test);
-    Ok(gd_io::read_split(path, options, held_out)?)
+    Ok(gd_io::open(path, options)?.split(options, held_out)?)
 }
 
 impl<'a> Fit<'a> {

@@ -10,7 +10,7 @@ mod target;
 mod wishes;
 
 use std::mem::take;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::formats::{Input, Table, positions};
@@ -29,35 +29,71 @@ use wishes::{Wish, wishes};
 /// of the [`limits`](crate::limits); if a table has no target; if no row is complete; or if the
 /// target has only one class.
 pub fn read(path: impl AsRef<Path>, options: &Options) -> Result<Dataset> {
-    let read = Examples::open(path.as_ref(), options).and_then(|all| all.infer(options));
-    read.map_err(|error| error.in_file(path.as_ref()))
+    open(path, options)?.read(options)
 }
 
-/// Reads a file as rows for a fit and rows for a test. Given the number of rows, `held_out` says
-/// which are for the test. The schema learns nothing from those: no level, no mean and no kind.
+/// Reads a file's cells for a fit, and leaves open what they mean.
 ///
 /// # Errors
 ///
-/// Those of [`read`], and of [`Reader::read_with_target`](crate::Reader::read_with_target).
-pub fn read_split(
-    path: impl AsRef<Path>,
-    options: &Options,
-    held_out: impl FnOnce(usize) -> Vec<usize>,
-) -> Result<(Dataset, Dataset)> {
-    let read = || {
-        let mut all = Examples::open(path.as_ref(), options)?;
+/// Those of [`read`] that concern the file's form, its target and its weights.
+pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Opened> {
+    let path = path.as_ref();
+    let all = Examples::open(path, options).map_err(|error| error.in_file(path))?;
+    Ok(Opened { all, path: path.into() })
+}
+
+/// A file's cells. The options that read them may differ from those that opened it in their choice of features.
+pub struct Opened {
+    all: Examples,
+    path: PathBuf,
+}
+
+impl Opened {
+    /// The names of all columns.
+    ///
+    /// # Errors
+    ///
+    /// If the file is libsvm.
+    pub fn names(&mut self) -> Result<&[String]> {
+        Ok(&self.all.input.table().map_err(|error| error.in_file(&self.path))?.names)
+    }
+
+    /// All rows, for a fit.
+    ///
+    /// # Errors
+    ///
+    /// As [`read`].
+    pub fn read(self, options: &Options) -> Result<Dataset> {
+        self.all.infer(options).map_err(|error| error.in_file(&self.path))
+    }
+
+    /// Rows for a fit and rows for a test. Given the number of rows, `held_out` says which are for the
+    /// test. The schema learns nothing from those: no level, no mean and no kind.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`read`], and of [`Reader::read_with_target`](crate::Reader::read_with_target).
+    pub fn split(
+        self,
+        options: &Options,
+        held_out: impl FnOnce(usize) -> Vec<usize>,
+    ) -> Result<(Dataset, Dataset)> {
+        let mut all = self.all;
         let mut is_held = vec![false; all.input.rows()];
         let held = held_out(is_held.len());
         held.into_iter().for_each(|row| is_held.get_mut(row).into_iter().for_each(|it| *it = true));
         let (held, fitted): (Vec<_>, Vec<_>) = (0..is_held.len()).partition(|&row| is_held[row]);
-        let (held, fitted) = (all.select(&held)?, all.select(&fitted)?);
-        let notes = all.into_notes();
-        let mut training = fitted.infer(options)?;
-        training.rows.notes.splice(..0, notes);
-        let test = held.encode(&training.schema)?;
-        Ok((training, test))
-    };
-    read().map_err(|error: Error| error.in_file(path.as_ref()))
+        let read = || {
+            let (held, fitted) = (all.select(&held)?, all.select(&fitted)?);
+            let notes = all.into_notes();
+            let mut training = fitted.infer(options)?;
+            training.rows.notes.splice(..0, notes);
+            let test = held.encode(&training.schema)?;
+            Ok((training, test))
+        };
+        read().map_err(|error: Error| error.in_file(&self.path))
+    }
 }
 
 /// What is known so far.

@@ -5,7 +5,7 @@ use gd_io::ndarray::array;
 use crate::*;
 
 fn split(text: &str, options: &Options, held: &[usize]) -> Result<(Dataset, Dataset), Error> {
-    gd_io::read_split(file(text), options, |_| held.to_vec())
+    gd_io::open(file(text), options)?.split(options, |_| held.to_vec())
 }
 
 #[test]
