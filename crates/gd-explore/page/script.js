@@ -12,12 +12,12 @@ const rounded = (/** @type {number} */ value, /** @type {number} */ digits) => N
 const clamp = (/** @type {number} */ value, /** @type {number} */ low, /** @type {number} */ high) =>
   Math.min(Math.max(value, low), high);
 
-/** Each slider's position from its setting, and its setting from its position. */
 const log = (/** @type {(value: number) => number} */ round) => ({
   position: Math.log10,
   value: (/** @type {number} */ position) => round(10 ** position),
 });
 const linear = { position: Number, value: Number };
+/** Each slider's position from its setting, and its setting from its position. */
 const SLIDERS = {
   kappa: log((value) => rounded(value, 2)),
   rate: log((value) => rounded(value, 3)),

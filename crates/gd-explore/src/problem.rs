@@ -147,7 +147,7 @@ impl Problem {
     /// The batches of this size, or of all rows.
     pub(crate) fn order(&self, batch: Option<usize>) -> Order {
         let size = batch.unwrap_or(usize::MAX);
-        let shuffles = batch.is_some() && self.data_set != Some(DataSet::TenPoints);
+        let shuffles = size < self.rows() && self.data_set != Some(DataSet::TenPoints);
         Order { size, shuffled: shuffles.then(|| Shuffled::new(size, 1)) }
     }
 

@@ -1,3 +1,4 @@
 //! `cargo xtask`, run as a user runs it.
 
 mod figures;
+mod site;

@@ -22,7 +22,7 @@ const SHADES: usize = 8;
 const HUES: [Color; 5] = [Color::BLUE, Color::RED, Color::GREEN, Color::PURPLE, Color::ORANGE];
 const DIVERGED: Color = Color(176, 182, 191);
 const UNFINISHED: Color = Color(238, 240, 243);
-const SADDLE: Color = Color(240, 228, 66);
+const SADDLE: Color = Color(244, 230, 140);
 
 /// What the map depends on. Its method is the selected one if that has a μ, or else momentum.
 pub fn inputs(settings: &Settings) -> (&str, Plan, Stop) {

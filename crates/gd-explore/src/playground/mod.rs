@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use self::query::Query;
 pub use self::settings::Settings;
-use crate::{Error, Solution, legend, names};
+use crate::{Error, legend, names};
 
 /// Answers a request of the page: its address, with `ask=` one of the following.
 ///
@@ -57,13 +57,12 @@ fn reply(request: &str) -> Result<Vec<u8>, Error> {
 
 fn diagnosis(settings: &Settings) -> Result<Value, Error> {
     let plan = &settings.plans()[settings.selected];
-    let Solution { outcome, diagnosis, .. } = plan.solve(&settings.problem, settings.stop)?;
+    let diagnosis = plan.solve(&settings.problem, settings.stop)?.diagnosis;
     let Some(mut diagnosis) = diagnosis else { return Ok(json!({ "lines": [], "advised": null })) };
     // The slider shows what the curvature means for the rate, and the page is short of room.
     diagnosis.curvature.take_if(|_| !diagnosis.troubles.is_empty());
-    let (text, verdict) = (diagnosis.to_string(), outcome.to_string());
     Ok(json!({
-        "lines": Vec::from_iter(text.lines().filter(|line| !verdict.contains(line))),
+        "lines": Vec::from_iter(diagnosis.to_string().lines()),
         "advised": diagnosis.trial.map(|_| settings.address_with(&plan.advised(&diagnosis.advice))),
     }))
 }

@@ -85,7 +85,7 @@ pub const PRESETS: &[Preset] = &[
         title: "Rosenbrock’s curved valley",
         hint: "The valley is easy to find and hard to follow. Which method gets to its end?",
         settings: "formula=(1-x)^2 %2B 100*(y-x^2)^2&method=plain;momentum;lbfgs&start=-1.2,1&rate=0.001\
-            &steps=1000&x=-1.8,1.8&y=-0.7,1.9",
+            &steps=3000&x=-1.8,1.8&y=-0.7,1.9",
         rates: [1e-5, 1.0],
     },
     Preset {

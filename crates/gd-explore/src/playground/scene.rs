@@ -7,11 +7,13 @@ use serde_json::{Value, json};
 use super::{
     Settings, css, frame, key, map, query::Query, sized, stability::Steepness, update::Update,
 };
-use crate::{DataSet, Error, Plan, names, problem::count, status_name};
+use crate::{Error, Plan, names, problem::count, status_name};
 
 pub fn of(settings: &Settings, query: &Query) -> Result<Value, Error> {
     let (problem, plans) = (&settings.problem, settings.plans());
-    let outcomes = settings.outcomes()?;
+    let mut outcomes = settings.outcomes()?;
+    // The diagnosis, which follows the verdict, says more of the cause.
+    outcomes[settings.selected].cause = None;
     let (plan, outcome) = (&plans[settings.selected], &outcomes[settings.selected]);
     let last_step =
         outcomes.iter().filter_map(|end| end.trace.steps().last().copied()).fold(0, u64::max);
@@ -48,7 +50,7 @@ pub fn of(settings: &Settings, query: &Query) -> Result<Value, Error> {
         "formula": problem.data_set.is_none().then_some(&problem.text),
         "title": problem.title(),
         "variables": problem.variables,
-        "rows": problem.data_set.map(|set| DataSet::rows(set).1.len()),
+        "rows": problem.data_set.map(|_| problem.rows()),
         "mostSteps": Settings::most_steps(problem),
         "lastStep": last_step,
         "runs": Vec::from_iter(runs),

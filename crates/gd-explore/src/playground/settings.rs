@@ -132,7 +132,13 @@ impl Settings {
                 "descend minimize {problem} {choices} {stop} --view {views}{ranges} --plot {prefix}{file}"
             )
         };
-        let plans = self.plans();
+        let mut plans = self.plans();
+        // In a list of batch sizes, all rows need a number too.
+        if plans.iter().any(|plan| plan.batch.is_some()) {
+            for plan in plans.iter_mut().filter(|plan| !plan.searches()) {
+                plan.batch.get_or_insert(self.problem.rows());
+            }
+        }
         let alone =
             |(plan, i)| Some(line(Choices::behind(std::slice::from_ref(plan))?, format!("{i}-")));
         match Choices::behind(&plans) {
