@@ -31,9 +31,10 @@ mod mark;
 mod minima;
 mod number;
 mod plot;
+mod view;
 
 pub use color::Color;
-pub use comparison::{Comparison, Data, View};
+pub use comparison::{Comparison, Data};
 pub use encode::{Frame, Overlay};
 pub use error::Error;
 pub use figure::Figure;
@@ -43,6 +44,7 @@ pub use mark::{Mark, Side};
 pub use minima::same_minimum;
 pub use number::short;
 pub use plot::{Plot, Scale, Tiles};
+pub use view::View;
 
 /// An x and a y.
 pub type Point = [f64; 2];

@@ -1,8 +1,11 @@
 //! The playground: one function from a request to its numbers and pictures.
 
+mod command;
 mod map;
 mod presets;
 mod query;
+mod ranges;
+mod runs;
 mod scene;
 mod settings;
 mod stability;

@@ -2,15 +2,17 @@
 
 use std::{fmt, ops::Range, str::FromStr};
 
-use gd_core::{AnyMethod, Outcome, Plain, Rounded};
-use gd_plot::{Comparison, Figure, View};
+use gd_core::{AnyMethod, Outcome};
+use gd_plot::{Comparison, View};
 
 use super::{
     presets::{DEFAULTS, FIRST, OWN, PRESETS, Preset, QUADRATIC},
     query::{self, Query},
+    ranges::ends,
+    runs::Runs,
 };
 use crate::{
-    Choices, DataSet, Decay, Error, Plan, Problem, Stop,
+    DataSet, Error, Plan, Problem, Stop,
     choices::{exact, joined, list},
 };
 
@@ -34,17 +36,6 @@ pub struct Settings {
     pub(super) selected: usize,
     /// The step at which playing has paused; without one, the whole paths show.
     pub(super) step: Option<u64>,
-}
-
-/// Each list has one value that all runs share, or one for each run.
-#[derive(Clone)]
-pub(super) struct Runs {
-    methods: Vec<AnyMethod>,
-    rates: Vec<f64>,
-    momenta: Vec<f64>,
-    batches: Vec<Option<usize>>,
-    decays: Vec<Option<Decay>>,
-    starts: Vec<Vec<f64>>,
 }
 
 impl FromStr for Settings {
@@ -112,41 +103,6 @@ impl Settings {
         Ok(query::address(&[("formula", formula.into())]).parse::<Self>()?.to_string())
     }
 
-    /// The command that repeats the runs and draws these views of them in the file. Runs that are
-    /// not the combinations of any lists take a command each.
-    pub fn command(&self, views: &[View], file: &str) -> String {
-        let problem = match self.problem.data_set {
-            Some(set) => format!("--data {}", set.name()),
-            // No formula has a quote in it.
-            None => format!("'{}'", joined(self.problem.text.split_whitespace(), " ")),
-        };
-        let tolerance = self.stop.tolerance.map(|norm| format!(" --tolerance {}", exact(norm)));
-        let stop = format!("--steps {}{}", self.stop.steps, tolerance.unwrap_or_default());
-        let [x, y] = self.ranges.each_ref().map(ends);
-        let shows_paths = views.iter().any(|view| view.shows_paths());
-        let ranges =
-            if shows_paths { format!(" --x-range {x} --y-range {y}") } else { String::new() };
-        let line = |choices: Choices, prefix: String| {
-            let views = joined(views, ",");
-            format!(
-                "descend minimize {problem} {choices} {stop} --view {views}{ranges} --plot {prefix}{file}"
-            )
-        };
-        let mut plans = self.plans();
-        // In a list of batch sizes, all rows need a number too.
-        if plans.iter().any(|plan| plan.batch.is_some()) {
-            for plan in plans.iter_mut().filter(|plan| !plan.searches()) {
-                plan.batch.get_or_insert(self.problem.rows());
-            }
-        }
-        let alone =
-            |(plan, i)| Some(line(Choices::behind(std::slice::from_ref(plan))?, format!("{i}-")));
-        match Choices::behind(&plans) {
-            Some(choices) => line(choices, String::new()),
-            None => joined(plans.iter().zip(1..).filter_map(alone), "\n"),
-        }
-    }
-
     pub(super) fn most_steps(problem: &Problem) -> u64 {
         STEPS.min(STEPS_TIMES_OPERATIONS / problem.size.max(1) as u64)
     }
@@ -195,12 +151,11 @@ impl Settings {
         self.address(&runs)
     }
 
-    /// The names and values of the address. It is complete, so that a link outlives a change of defaults.
+    /// The address is complete, so that a link outlives a change of defaults.
     fn address(&self, runs: &Runs) -> String {
-        let optional = |value: Option<String>| value.unwrap_or_default();
         let pairs = [
             ("problem", self.preset.name.into()),
-            ("formula", optional((self.preset.name == OWN).then(|| self.problem.text.clone()))),
+            ("formula", joined((self.preset.name == OWN).then_some(&self.problem.text), "")),
             ("kappa", joined(self.kappa, "")),
             ("method", joined(runs.methods.iter().map(AnyMethod::name), ";")),
             ("rate", joined(runs.rates.iter().copied().map(exact), ";")),
@@ -222,138 +177,4 @@ impl Settings {
         let needed = pairs.into_iter().filter(|(name, value)| !value.is_empty() || overrides(name));
         query::address(&Vec::from_iter(needed))
     }
-
-    /// The ranges that the query gives, times its zoom, or else those of the runs' default frame.
-    fn read_ranges(&self, query: &Query) -> Result<[Range<f64>; 2], Error> {
-        let range =
-            |name| query.text(name).map(crate::range).transpose().map_err(|e| Error::of(name, e));
-        let zoom = query.within("zoom", 0.01..=100.0)?;
-        let ([x, y], zoom) = match ([range("x")?, range("y")?], zoom) {
-            ([Some(x), Some(y)], None) => return Ok([x, y]),
-            ([Some(x), Some(y)], Some(zoom)) => ([[x.start, x.end], [y.start, y.end]], zoom),
-            (given, _) => {
-                let outcomes = self.outcomes()?;
-                let comparison = self.comparison(std::iter::repeat(""), &outcomes)?.ranges(given);
-                let figure: Figure =
-                    comparison.figure(View::suiting(self.problem.variables.len()))?;
-                let [low, high] = figure.size(900, 720).overlay()?.frames[0].values;
-                ([[low[0], high[0]], [low[1], high[1]]], 1.0)
-            }
-        };
-        // Zooming in closes in on where the selected run ends, which is where its small steps are.
-        let focus = match zoom < 1.0 {
-            true => self
-                .runs
-                .plan(self.selected)
-                .run(&self.problem, self.stop, false)
-                .map(|end| [end.point[0], end.point.get(1).copied().unwrap_or(end.loss)])?,
-            false => [f64::NAN; 2],
-        };
-        Ok([(x, focus[0]), (y, focus[1])].map(|([low, high], focus)| {
-            let centre = if (low..high).contains(&focus) { focus } else { low.midpoint(high) };
-            let half = zoom * (high / 2.0 - low / 2.0);
-            // Three digits of the span keep the address short.
-            let digits = 3 + (centre.abs() / half).log10().max(0.0) as usize;
-            let [start, end] = [-half, half].map(|away| Rounded(centre + away, digits).value());
-            if start < end && (end - start).is_finite() { start..end } else { low..high }
-        }))
-    }
-}
-
-fn ends(range: &Range<f64>) -> String {
-    list(&[range.start, range.end])
-}
-
-impl Runs {
-    fn read(query: &Query, problem: &Problem, stop: Stop) -> Result<Self, Error> {
-        let rows = problem.rows();
-        let mut runs = Self {
-            methods: query
-                .each("method", |name| name.parse().map_err(|cause| Error::of("method", cause)))?,
-            rates: vec![1.0],
-            momenta: query
-                .each("momentum", |text| query::within("momentum", text, &(0.0..=0.9999)))?,
-            batches: query.each("batch", |text| {
-                let size = (!text.is_empty()).then(|| query::within("batch", text, &(1..=rows)));
-                Ok(size.transpose()?.filter(|&size| size < rows))
-            })?,
-            decays: query
-                .each("decay", |text| (!text.is_empty()).then(|| text.parse()).transpose())?,
-            starts: match query.text("start") {
-                Some(_) => query.each("start", |text| problem.start(text))?,
-                None => query.each("near", |text| first_start(problem, text))?,
-            },
-        };
-        runs.rates = match query.text("rate") {
-            Some(_) => query.each("rate", |text| {
-                let rate = text.parse().ok().filter(|&rate: &f64| rate.is_finite() && rate > 0.0);
-                rate.ok_or_else(|| {
-                    Error::of("rate", format!("the rate must be a number above 0, not `{text}`"))
-                })
-            })?,
-            None => {
-                let plan = Plan { method: AnyMethod::Plain(Plain), rate: None, ..runs.plan(0) };
-                vec![plan.tuned(problem, stop)?.rate.unwrap_or(1.0)]
-            }
-        };
-        let message = "each list in the address needs one value, or one for each run";
-        Error::unless(
-            runs.lengths().iter().all(|&n| n == 1 || n == runs.count()),
-            "method",
-            message,
-        )?;
-        // The page adds and removes runs by their methods.
-        runs.methods.resize(runs.count(), runs.methods[0]);
-        Ok(runs)
-    }
-
-    fn lengths(&self) -> [usize; 6] {
-        let Self { methods, rates, momenta, batches, decays, starts } = self;
-        [methods.len(), rates.len(), momenta.len(), batches.len(), decays.len(), starts.len()]
-    }
-
-    fn count(&self) -> usize {
-        self.lengths().into_iter().fold(1, usize::max)
-    }
-
-    fn plan(&self, run: usize) -> Plan {
-        let (method, start) = (of(&self.methods, run), of(&self.starts, run));
-        let plan = Plan { method, rate: None, decay: None, batch: None, start };
-        let plan = plan.with_momentum(of(&self.momenta, run));
-        if plan.searches() {
-            return plan;
-        }
-        let (rate, decay, batch) =
-            (of(&self.rates, run), of(&self.decays, run), of(&self.batches, run));
-        Plan { rate: Some(rate), decay, batch, ..plan }
-    }
-
-    fn set(&mut self, run: usize, plan: &Plan) {
-        let count = self.count();
-        put(&mut self.methods, (run, count), Some(plan.method));
-        put(&mut self.rates, (run, count), plan.rate);
-        put(&mut self.momenta, (run, count), plan.momentum());
-        put(&mut self.decays, (run, count), (!plan.searches()).then_some(plan.decay));
-        put(&mut self.starts, (run, count), Some(plan.start.clone()));
-    }
-}
-
-fn of<T: Clone>(values: &[T], run: usize) -> T {
-    values[run.min(values.len() - 1)].clone()
-}
-
-/// Gives one of the runs a value of its own, unless it has that value already.
-fn put<T: Clone + PartialEq>(values: &mut Vec<T>, (run, count): (usize, usize), value: Option<T>) {
-    if let Some(value) = value.filter(|value| *value != of(values, run)) {
-        values.resize(count, values[0].clone());
-        values[run] = value;
-    }
-}
-
-/// The start that an earlier formula had, if it suits this one, or else a plain point that does.
-fn first_start(problem: &Problem, earlier: &str) -> Result<Vec<f64>, Error> {
-    const POINTS: [[f64; 2]; 6] =
-        [[-2.0, 1.0], [2.0, 1.5], [0.5, 0.25], [-0.5, -0.25], [20.0, 10.0], [1.0, 2.0]];
-    let others = POINTS.iter().map(|point| list(&point[..problem.variables.len()]));
-    others.fold(problem.start(earlier), |found, text| found.or_else(|_| problem.start(&text)))
 }

@@ -2,6 +2,7 @@
 //!
 //! Lengths here are points of a page that by default is 720 high or 960 wide, whatever its size in pixels.
 
+mod axes;
 mod axis;
 mod contours;
 mod framing;
