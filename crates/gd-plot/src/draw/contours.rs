@@ -31,7 +31,7 @@ pub fn draw<B: DrawingBackend>(
     let ys = (0..rows).map(|j| y.value(share(j as f64, 1)));
     let mut heights: Vec<_> = ys.flat_map(|y| xs.iter().map(move |&x| f(x, y))).collect();
 
-    let levels = levels(&heights);
+    let levels = levels(&heights, columns);
     let shade = |band: usize| Color::terrain(band as f64 / levels.len().max(1) as f64);
     let builder = ContourBuilder::new(columns, rows, true);
     let rings = |heights: &[f64], level: f64| {
@@ -104,8 +104,10 @@ pub fn draw_key<B: DrawingBackend>(pen: &Pen<B>, key: &[(Color, String)], frame:
 
 /// Round levels that enclose shares of the area growing as squares. They ring a round bowl evenly
 /// and crowd into a narrow valley, whatever the function's scale.
-fn levels(heights: &[f64]) -> Vec<f64> {
-    let sorted = number::sorted(heights.iter().copied().step_by(7));
+fn levels(heights: &[f64], columns: usize) -> Vec<f64> {
+    // A stride that divided the rows would sample a few columns only.
+    let stride = [5, 3, 7].into_iter().find(|&stride| !columns.is_multiple_of(stride)).unwrap_or(1);
+    let sorted = number::sorted(heights.iter().copied().step_by(stride));
     let quantile = |k: usize| sorted.get(sorted.len() * k * k / (BANDS + 1).pow(2)).copied();
     // A ring around the very least share would be too few cells wide to be smooth.
     let exact: Vec<_> = (1..=BANDS).filter_map(quantile).collect();
