@@ -95,7 +95,9 @@ fn score() {
         let data = gd_io::read(&file, &options).unwrap();
         let model = Fit::suited_to(&data).l2(0.01).run_dataset(&data).unwrap();
         group.bench_function(BenchmarkId::new("holdout", rows), |b| {
-            b.iter(|| gd_fit::read_with_holdout(&file, &options, 0.2, 0).unwrap());
+            b.iter(|| {
+                gd_fit::hold_out(gd_io::open(&file, &options).unwrap(), &options, 0.2, 0).unwrap()
+            });
         });
         group.bench_function(BenchmarkId::new("scores", rows), |b| {
             b.iter(|| model.scores(&data, &data).unwrap());

@@ -4,8 +4,9 @@ mod brief;
 
 use criterion::{SamplingMode, criterion_main};
 use gd_benches::{Columns::*, Recipe, fit};
-use gd_fit::{Covariance, Fit};
+use gd_fit::{Covariance, Curve, Fit};
 use gd_problems::Loss::*;
+use ndarray::Array2;
 use std::cell::LazyCell;
 
 fn fits() {
@@ -56,4 +57,22 @@ fn standard_errors() {
     }
 }
 
-criterion_main!(fits, standard_errors);
+fn curves() {
+    let mut criterion = brief::criterion();
+    let mut group = criterion.benchmark_group("curves");
+    group.sampling_mode(SamplingMode::Flat);
+    let unstarted =
+        Curve::formula("y = a*exp(-x/tau) + c").unwrap().standard_errors(Covariance::Classical);
+    let started = unstarted.clone().start("a", 2000.0).start("tau", 5.0).start("c", 0.0);
+    for rows in [100, 1_000_000] {
+        let x = Array2::from_shape_fn((rows, 1), |(i, _)| 20.0 * i as f64 / rows as f64);
+        let y = x.column(0).mapv(|t| 2500.0 * (-t / 3.0).exp() + 40.0 + 20.0 * (1e5 * t * t).sin());
+        for (name, curve) in [("decay", &started), ("decay-without-start", &unstarted)] {
+            group.bench_function(format!("{name}/{rows}"), |bencher| {
+                bencher.iter(|| curve.run(&x, &y).unwrap())
+            });
+        }
+    }
+}
+
+criterion_main!(fits, standard_errors, curves);

@@ -20,3 +20,7 @@ mod objectives {}
 #[cfg(doctest)]
 #[doc = include_str!("diagnosis.md")]
 mod diagnosis {}
+
+#[cfg(doctest)]
+#[doc = include_str!("curves.md")]
+mod curves {}

@@ -66,6 +66,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
     notes.extend(
         (model.status != Status::Converged).then(|| format!("The fit: {}", model.summary())),
     );
+    let left =
+        model.curve.iter().flat_map(|curve| curve.equation()).filter(|it| it.left.size() > 1);
+    notes.extend(left.map(|equation| format!("The predictions are of {}.", equation.left_text())));
     notes.iter().for_each(|note| output::aside(&format!("Note: {note}\n")));
     Ok(Report { text: String::from_utf8(table)?, succeeded: true })
 }

@@ -44,6 +44,20 @@ pub enum Error {
     /// Probabilities were asked of a regression.
     #[error("a regression predicts values, not probabilities")]
     NotAClassifier,
+    /// A curve's equation cannot be read.
+    #[error(transparent)]
+    Formula(#[from] gd_formula::ParseError),
+    /// A name in a curve's equation may be a mistyped column.
+    #[error(
+        "`{name}` is no column, but the column `{column}` is nearly called so; write that, or give `{name}` a start to make it a parameter"
+    )]
+    NearlyAColumn { name: String, column: String },
+    /// The left side of a curve's equation is NaN or infinite.
+    #[error("the left side of the formula is not finite where the target is {target}")]
+    LeftSide { target: f64 },
+    /// A curve does not suit its data or its start.
+    #[error("{0}")]
+    Curve(String),
     /// A data file could not be read.
     #[error(transparent)]
     Data(Box<gd_io::Error>),

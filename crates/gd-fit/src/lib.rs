@@ -13,8 +13,10 @@
 //! The objective is the mean loss + l1·‖w‖₁ + (l2/2)·‖w‖², in the units of the data. Descent on raw
 //! columns crawls because they are badly conditioned, so the fit runs `gd-core`'s methods in
 //! variables in which the curvature is nearly 1 in every direction. The data is never copied.
+//! A [`Curve`] fits a formula or a closure whose parameters enter in any way.
 
 mod certify;
+mod curve;
 mod error;
 mod fit;
 mod model;
@@ -26,6 +28,7 @@ mod targets;
 mod task;
 mod vectors;
 
+pub use curve::{Curve, FittedCurve};
 pub use error::Error;
 pub use fit::Fit;
 pub use gd_core::{self, AnyMethod};
@@ -33,6 +36,6 @@ pub use gd_io;
 pub use gd_problems::{Column, Loss, Matrix, SparseMatrix, sprs};
 pub use model::{
     Covariance, Estimate, Examples, Model, Prediction, Predictions, Quality, Ranking, Scores,
-    Status, Trial, TwoClasses, Uncertainty, matrix, read_with_holdout,
+    Status, Trial, TwoClasses, Uncertainty, hold_out, matrix,
 };
 pub use ndarray;

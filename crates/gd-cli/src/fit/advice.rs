@@ -6,6 +6,7 @@ use gd_io::{Rows, Setting, TargetKind};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Fit,
+    Curve,
     Test,
     Predict,
 }
@@ -41,6 +42,7 @@ impl Purpose {
             Setting::Impute if self == Self::Predict => {
                 "A model fitted with --impute fills gaps in"
             }
+            Setting::Impute if self == Self::Curve => return None,
             Setting::Impute => "--impute keeps incomplete rows",
             _ if self != Self::Fit => return None,
             Setting::Target => "--target names the column to predict",

@@ -15,8 +15,13 @@ const LETTERS: usize = 26;
 /// Calibration is by deciles, as in the Hosmer–Lemeshow test.
 const BINS: usize = 10;
 
-pub fn of(fitted: &Fitted) -> Result<Figure<'static>, gd_fit::Error> {
+pub fn of<'a>(fitted: &'a Fitted) -> Result<Figure<'a>, gd_fit::Error> {
     let Fitted { model, training, test, .. } = fitted;
+    let title = report::title(fitted).replace('`', "");
+    if let Some(curve) = &model.curve {
+        let [data, residuals] = super::curve::plots(fitted, curve)?;
+        return Ok(Figure::new([data]).row([residuals]).size(1280, 1000).title(title));
+    }
     let course = || model.course.iter().map(|&point| point.into());
     let loss = Plot::new("passes over the data", "objective").title("Descent");
     let loss =
@@ -28,7 +33,7 @@ pub fn of(fitted: &Fitted) -> Result<Figure<'static>, gd_fit::Error> {
         if model.classes.is_empty() { regression(model, data)? } else { classifier(model, data)? };
     let figure = Figure::new([held_out(&model.trials).unwrap_or(loss), coefficients(model)]);
     let figure = figure.row([first.title(format!("{rows}: {}", scores.quality)), second]);
-    Ok(figure.size(1280, 1000).title(report::title(fitted).replace('`', "")))
+    Ok(figure.size(1280, 1000).title(title))
 }
 
 /// The coefficients in their order or, of many, the largest.
@@ -116,7 +121,7 @@ fn classifier(model: &Model, data: &Dataset) -> Result<[Plot<'static>; 2], gd_fi
     Ok([roc, calibration])
 }
 
-fn guide(f: fn(f64) -> f64) -> Mark<'static> {
+pub fn guide(f: fn(f64) -> f64) -> Mark<'static> {
     Mark::curve(f).color(Color::GREY).weight(0.6).dashed()
 }
 

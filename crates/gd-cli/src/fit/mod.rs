@@ -4,6 +4,7 @@ pub mod advice;
 pub mod columns;
 pub mod common;
 mod comparison;
+mod curve;
 mod figure;
 mod report;
 
@@ -11,12 +12,12 @@ use crate::minimize::MethodParser;
 use crate::output::{self, Report};
 use crate::paths::{check_outputs, is_standard_output};
 use advice::Purpose;
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use columns::Columns;
 use common::{spinner, start_threads};
 use gd_core::{AnyMethod, Plain, Rounded};
 use gd_explore::{Choices, Plan, Rate};
-use gd_fit::{Covariance, Fit, Model, Scores, Status};
+use gd_fit::{Covariance, Curve, Fit, Model, Scores, Status};
 use gd_io::{Dataset, Dialect, Header, TargetKind};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
@@ -40,6 +41,8 @@ Examples:
     descend fit cars.csv --target mpg --l1 1 --cv 5
   Fit counts against their exposure, with sandwich standard errors:
     descend fit claims.csv --target claims --model poisson --offset log_years --robust
+  Fit a curve, and draw it with its residuals:
+    descend fit decay.csv --formula 'signal = a*exp(-t/tau) + c' --start a=2000,tau=5,c=0 --plot fit.png
   Fit a libsvm file, and score another:
     descend fit a9a.train --model logistic --l2 1e-4 --test a9a.test
   Fit a NumPy matrix by stochastic descent:
@@ -49,7 +52,7 @@ Examples:
 
 The objective is the mean loss + l1·‖w‖₁ + (l2/2)·‖w‖², in the units of your columns.";
 
-/// Fit a linear, logistic, softmax, Poisson or gamma model to a data file, with no tuning
+/// Fit a linear, logistic, softmax, Poisson or gamma model, or a curve, to a data file, with no tuning
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub struct Arguments {
@@ -116,6 +119,8 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    curve: curve::CurveOptions,
+    #[command(flatten)]
     columns: Columns,
 }
 
@@ -147,10 +152,11 @@ struct Fitted<'a> {
 pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
     arguments.check_paths()?;
     let plans = arguments.plans()?;
+    let curve = arguments.curve.curve(arguments.columns.target.as_deref())?;
     start_threads(arguments.threads)?;
 
     let (progress, began) = (spinner("Reading"), Instant::now());
-    let (data, test) = arguments.read()?;
+    let (data, test) = arguments.read(curve.as_ref())?;
     let read = began.elapsed();
 
     progress.set_message("Fitting");
@@ -169,7 +175,13 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
         if !progress.is_hidden() {
             fit = fit.progress(&show);
         }
-        let model = fit.run_dataset(&data)?;
+        let model = match curve.clone() {
+            Some(curve) => curve
+                .seed(arguments.seed)
+                .standard_errors(arguments.covariance())
+                .run_dataset(&data)?,
+            None => fit.run_dataset(&data)?,
+        };
         let score = |rows| model.scores(rows, &data).map(|scores| Scored { data: rows, scores });
         let test = test.as_ref().map(score).transpose().context("in the rows to test on")?;
         let training = score(&data)?;
@@ -214,21 +226,35 @@ impl Arguments {
     }
 
     /// The rows to fit, and any to test on.
-    fn read(&self) -> anyhow::Result<(Dataset, Option<Dataset>)> {
-        let options = self.columns.options(match self.model {
+    fn read(&self, curve: Option<&Curve>) -> anyhow::Result<(Dataset, Option<Dataset>)> {
+        let mut options = self.columns.options(match self.model {
             None => TargetKind::Auto,
             Some(Kind::Linear) => TargetKind::Numbers,
             Some(Kind::Logistic) => TargetKind::ClassesOrShares,
             Some(Kind::Poisson) => TargetKind::NotNegative,
             Some(Kind::Gamma) => TargetKind::Positive,
         });
-        if let Some(share) = self.holdout {
-            return match gd_fit::read_with_holdout(&self.file, &options, share, self.seed) {
-                Err(gd_fit::Error::Data(error)) => Err(Purpose::Fit.error(*error)),
-                read => Ok(read.map(|(data, test)| (data, Some(test)))?),
-            };
+        let purpose = if curve.is_some() { Purpose::Curve } else { Purpose::Fit };
+        let advised = |error| match error {
+            gd_fit::Error::Data(error) => purpose.error(*error),
+            error => error.into(),
+        };
+        let file = match curve {
+            Some(curve) => curve.open(&self.file, &mut options).map_err(advised)?,
+            None => gd_io::open(&self.file, &options).map_err(|error| purpose.error(error))?,
+        };
+        if let Some((given, target)) = self.columns.target.as_ref().zip(options.target.as_ref()) {
+            ensure!(
+                given.eq_ignore_ascii_case(target),
+                "--target is `{given}`, but the formula's is `{target}`"
+            );
         }
-        let data = gd_io::read(&self.file, &options).map_err(|error| Purpose::Fit.error(error))?;
+        if let Some(share) = self.holdout {
+            let (data, test) =
+                gd_fit::hold_out(file, &options, share, self.seed).map_err(advised)?;
+            return Ok((data, Some(test)));
+        }
+        let data = file.read(&options).map_err(|error| purpose.error(error))?;
         // The test file may be written alike, but its title need not be as long.
         let header = options.dialect.header.filter(|header| !matches!(header, Header::Line(_)));
         let reader = data.schema.reader().dialect(Dialect { header, ..options.dialect });
@@ -251,6 +277,10 @@ impl Arguments {
             plans.dedup();
         }
         Ok(plans)
+    }
+
+    fn covariance(&self) -> Covariance {
+        if self.robust { Covariance::Robust } else { Covariance::Classical }
     }
 
     fn wants_standard_errors(&self, data: &Dataset) -> bool {
@@ -282,11 +312,7 @@ impl Arguments {
             fit = fit.precise();
         }
         if self.wants_standard_errors(data) {
-            fit = fit.standard_errors(if self.robust {
-                Covariance::Robust
-            } else {
-                Covariance::Classical
-            });
+            fit = fit.standard_errors(self.covariance());
         }
         if self.no_intercept { fit.without_intercept() } else { fit }
     }

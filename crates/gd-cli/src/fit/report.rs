@@ -4,7 +4,7 @@ use super::advice::Purpose;
 use super::{Arguments, Fitted, Scored};
 use gd_core::Rounded;
 use gd_fit::ndarray::{Array2, ArrayView1};
-use gd_fit::{Model, Scores, Status, Trial};
+use gd_fit::{FittedCurve, Model, Scores, Status, Trial};
 use serde::{Serialize, Serializer};
 use std::borrow::Cow;
 use std::time::Duration;
@@ -57,6 +57,9 @@ pub fn text(arguments: &Arguments, fitted: &Fitted) -> String {
 
 /// "Linear regression of `mpg`"
 pub fn title(Fitted { model, training, .. }: &Fitted) -> String {
+    if let Some(equation) = model.curve.as_ref().and_then(FittedCurve::equation) {
+        return format!("The curve {equation}");
+    }
     let (initial, rest) = model.loss().name().split_at(1);
     let target = training.data.schema.target_name();
     format!("{}{rest} regression of `{target}`", initial.to_uppercase())
@@ -68,7 +71,8 @@ fn rows(scored: &Scored) -> String {
 }
 
 fn notes(arguments: &Arguments, Fitted { model, training, test, .. }: &Fitted) -> Vec<String> {
-    let mut notes = Purpose::Fit.notes(&training.data.rows);
+    let purpose = if model.curve.is_some() { Purpose::Curve } else { Purpose::Fit };
+    let mut notes = purpose.notes(&training.data.rows);
     let test_notes = test.iter().flat_map(|test| Purpose::Test.notes(&test.data.rows));
     notes.extend(test_notes.map(|note| format!("In the test rows: {note}")));
     notes.extend_from_slice(&model.notes);
@@ -119,7 +123,7 @@ impl<'a, T> ByClass<'a, T> {
 }
 
 /// What `part` takes from each of `values`, under the names of the columns but the offset. Rows that have
-/// one value more begin with the intercept's.
+/// one value more begin with the intercept's, which a curve lacks.
 fn keyed<'a, T, U>(
     model: &Model,
     classes: &'a [String],
@@ -127,7 +131,10 @@ fn keyed<'a, T, U>(
     part: impl Fn(&T) -> U,
 ) -> ByClass<'a, Keyed<'a, U>> {
     let first = values.ncols() - model.names.len();
-    let is_kept = |&place: &usize| model.offset.is_none_or(|column| first + column != place);
+    let is_kept = |&place: &usize| {
+        model.offset.is_none_or(|column| first + column != place)
+            && (place >= first || model.curve.is_none())
+    };
     let places = || (0..values.ncols()).filter(is_kept);
     let name = |place: usize| {
         place.checked_sub(first).map_or("(intercept)", |j| &model.names[j]).to_owned()
@@ -151,7 +158,12 @@ struct Json<'a> {
     l1: f64,
     l2: f64,
     standardized: bool,
-    intercept: ByClass<'a, f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    formula: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    start: Option<Keyed<'a, f64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    intercept: Option<ByClass<'a, f64>>,
     coefficients: ByClass<'a, Keyed<'a, f64>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     standard_errors: Option<ByClass<'a, Keyed<'a, Option<f64>>>>,
@@ -188,13 +200,13 @@ struct Test<'a> {
 pub fn json<'a>(arguments: &Arguments, fitted: &'a Fitted) -> impl Serialize + 'a {
     let Fitted { model, training, test, .. } = fitted;
     let classes = training.data.schema.labels().unwrap_or_default();
-    let estimates = model.estimates();
+    let (estimates, curve) = (model.estimates(), model.curve.as_ref());
     let factors = training.data.schema.factors();
     let (factors, references): (Vec<_>, _) =
         factors.map(|f| (f.name.to_owned(), f.reference)).unzip();
     Json {
         status: model.status,
-        model: model.loss().name(),
+        model: if curve.is_some() { "curve" } else { model.loss().name() },
         target: training.data.schema.target_name(),
         classes,
         positive_class: classes.last().filter(|_| classes.len() == 2),
@@ -202,7 +214,9 @@ pub fn json<'a>(arguments: &Arguments, fitted: &'a Fitted) -> impl Serialize + '
         l1: model.l1,
         l2: model.l2,
         standardized: model.standardized,
-        intercept: ByClass::new(classes, model.intercepts.to_vec()),
+        formula: curve.and_then(FittedCurve::equation).map(ToString::to_string),
+        start: curve.map(|curve| Keyed(model.names[..].into(), curve.start.clone())),
+        intercept: curve.is_none().then(|| ByClass::new(classes, model.intercepts.to_vec())),
         coefficients: keyed(model, classes, &model.coefficients, |&value| value),
         standard_errors: estimates
             .as_ref()
@@ -216,7 +230,7 @@ pub fn json<'a>(arguments: &Arguments, fitted: &'a Fitted) -> impl Serialize + '
         offset: model.offset.map(|column| &model.names[column]),
         reference_levels: Keyed(factors.into(), references),
         rows_used: training.data.target.len(),
-        method: fitted.plan.method.name(),
+        method: if curve.is_some() { "gauss-newton" } else { fitted.plan.method.name() },
         rate: fitted.plan.rate,
         batch: fitted.plan.batch,
         passes: model.passes,

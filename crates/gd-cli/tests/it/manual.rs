@@ -12,6 +12,7 @@ fn every_command_in_the_manual_succeeds() {
         "crates/gd-cli/README.md",
         "docs/minimize.md",
         "docs/fitting.md",
+        "docs/curves.md",
         "docs/lectures.md",
     ] {
         let text = std::fs::read_to_string(root.join(page)).unwrap();

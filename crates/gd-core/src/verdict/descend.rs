@@ -92,7 +92,9 @@ impl<'a, F: Real> Surveyor<'a, F> {
                 let [moved, way] =
                     [before[i], origin[i]].map(|w| (point.weights[i] - w).wide().abs());
                 *range = range.max(way);
-                has_moved |= moved > precision::<F>().sqrt() * range.min(before[i].wide().abs());
+                let size = before[i].wide().abs();
+                has_moved |= moved
+                    > (precision::<F>().sqrt() * range.min(size)).max(precision::<F>() * size);
             }
             (left, round) = (left.saturating_sub(taken.max(FIRST_ROUND)), 2 * round.min(left));
             match end {

@@ -159,6 +159,7 @@ impl Fit<'_> {
             trials,
             course,
             schema: None,
+            curve: None,
         })
     }
 

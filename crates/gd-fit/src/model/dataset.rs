@@ -2,7 +2,7 @@
 
 use super::scores::likeliest;
 use crate::{Error, Fit, Model};
-use gd_io::{Dataset, Options, Rows, Schema, View};
+use gd_io::{Dataset, Opened, Options, Rows, Schema, View};
 use gd_problems::Matrix;
 use std::borrow::Cow;
 use std::fmt;
@@ -17,13 +17,13 @@ pub fn matrix(rows: &Rows) -> Matrix<'_> {
     }
 }
 
-/// Reads a file as rows to fit and, drawn by `seed`, a `share` of them to test on. Nothing is
-/// learnt from those: see [`gd_io::Opened::split`].
+/// Splits a file into rows to fit and, drawn by `seed`, a `share` of them to test on. Nothing is
+/// learnt from those: see [`Opened::split`].
 ///
 /// # Errors
-/// Those of [`gd_io::Opened::split`], and if `share` is not between 0 and 1.
-pub fn read_with_holdout(
-    path: impl AsRef<Path>,
+/// Those of [`Opened::split`], and if `share` is not between 0 and 1.
+pub fn hold_out(
+    file: Opened,
     options: &Options,
     share: f64,
     seed: u64,
@@ -36,7 +36,7 @@ pub fn read_with_holdout(
     )?;
     // With one row there is no split, which the reader reports.
     let held_out = |rows| gd_data::train_test(rows, share, seed).map_or(vec![], |split| split.test);
-    Ok(gd_io::open(path, options)?.split(options, held_out)?)
+    Ok(file.split(options, held_out)?)
 }
 
 impl<'a> Fit<'a> {
@@ -79,14 +79,14 @@ impl Model {
     }
 
     /// What reads files for this model. A model of a bare matrix looks for numbers under its
-    /// columns' [`names`](Self::names).
+    /// [`columns`](Self::columns)' names.
     ///
     /// # Errors
     /// If two of those names are the same.
     pub fn file_schema(&self) -> Result<Cow<'_, Schema>, Error> {
         match &self.schema {
             Some(schema) => Ok(Cow::Borrowed(schema)),
-            None => Schema::of_numbers(self.names.clone(), self.labels())
+            None => Schema::of_numbers(self.columns().to_vec(), self.labels())
                 .map(Cow::Owned)
                 .map_err(Error::Schema),
         }
@@ -115,7 +115,7 @@ impl Model {
 
     pub(super) fn check_schema(&self) -> Result<(), Error> {
         let Some(schema) = &self.schema else { return Ok(()) };
-        let (features, coefficients) = (schema.feature_count(), self.coefficients.ncols());
+        let (features, coefficients) = (schema.feature_count(), self.columns().len());
         let labels = schema.labels().unwrap_or_default().len();
         if features != coefficients {
             Err(Error::Schema(format!(

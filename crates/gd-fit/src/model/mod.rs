@@ -8,7 +8,7 @@ mod scores;
 mod table;
 mod uncertainty;
 
-pub use dataset::{Prediction, Predictions, matrix, read_with_holdout};
+pub use dataset::{Prediction, Predictions, hold_out, matrix};
 pub use predict::Quality;
 pub use ranking::Ranking;
 pub use scores::{Examples, Scores, TwoClasses};
@@ -72,6 +72,9 @@ pub struct Model {
     pub intercepts: Array1<f64>,
     /// A row for each intercept, with a coefficient for each column.
     pub coefficients: Array2<f64>,
+    /// For a curve, what it is. The names and coefficients are then those of its parameters.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub curve: Option<crate::FittedCurve>,
     /// The column whose coefficient is held at 1, if there is one.
     pub offset: Option<usize>,
     /// The standard errors, if they were asked for and do not mislead.
@@ -107,6 +110,11 @@ impl Model {
             2 => Loss::Logistic,
             count => Loss::Softmax(count),
         }
+    }
+
+    /// The names of the matrix's columns.
+    pub fn columns(&self) -> &[String] {
+        self.curve.as_ref().map_or(&self.names, |curve| &curve.columns)
     }
 
     /// Which kind of model this is.

@@ -42,6 +42,9 @@ impl Model {
     /// If `x` has another number of columns than the model, or a value that is not finite.
     pub fn predict<'x>(&self, x: impl Into<Matrix<'x>>) -> Result<Array1<f64>, Error> {
         let x = x.into();
+        if let Some(curve) = &self.curve {
+            return curve.predict(self, x).map(Array1::from);
+        }
         let (weights, mut predictions) = (self.weights_for(x)?, Vec::with_capacity(x.rows()));
         for rows in self.blocks(x, 0..x.rows(), 1 << 20) {
             let margins = finite(x, x.slice(rows).margins(&weights)?)?;
@@ -98,6 +101,9 @@ impl Model {
         y: &[f64],
         row_weights: Option<&[f64]>,
     ) -> Result<Quality, Error> {
+        if let Some(curve) = &self.curve {
+            return curve.quality(self, x, y, row_weights);
+        }
         let (weights, targets) = (self.weights_for(x)?, targets::indices(&self.classes, y)?);
         let data = Linear::unscanned(self.loss(), x.view(), &targets[..])?;
         let data = row_weights.into_iter().try_fold(data, Linear::weighted)?;

@@ -98,8 +98,12 @@ impl Model {
         examples: impl Into<Examples<'e>>,
         training: impl Into<Examples<'t>>,
     ) -> Result<Scores, Error> {
-        let (examples, training) = (examples.into(), training.into());
+        let (mut examples, mut training) = (examples.into(), training.into());
         let quality = self.measure(examples.x, &examples.y, examples.weights.as_deref())?;
+        if let Some(curve) = &self.curve {
+            examples.y = curve.left_side(&examples.y)?.into();
+            training.y = curve.left_side(&training.y)?.into();
+        }
         let baseline = match quality {
             _ if self.offset.is_some() => self.null_quality(&examples, &training)?,
             Quality::Deviance { .. } => self.null_quality(&examples, &training)?,

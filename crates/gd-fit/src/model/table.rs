@@ -55,7 +55,10 @@ impl Model {
         };
         let most = (1..=SHOWN).rfind(|&most| lines_with(most) <= SHOWN).unwrap_or(1);
 
-        let mut entries = vec![("(intercept)".to_owned(), Entry::Coefficient(None))];
+        let intercept = ("(intercept)".to_owned(), Entry::Coefficient(None));
+        let mut entries = Vec::from_iter(self.curve.is_none().then_some(intercept));
+        let [subject, value] =
+            if self.curve.is_some() { ["parameter", "value"] } else { ["column", "coefficient"] };
         let feature = |j: usize| {
             (
                 self.names[j].clone(),
@@ -89,11 +92,11 @@ impl Model {
             Some(estimates) => {
                 let of_output = |k: usize| {
                     let first = if outputs.len() == 1 {
-                        "column".into()
+                        subject.into()
                     } else {
                         format!("class {}", labels[k])
                     };
-                    let heads = ["coefficient", "std. error", "95% from", "to", "p-value"]
+                    let heads = [value, "std. error", "95% from", "to", "p-value"]
                         .into_iter()
                         .chain(self.ratio_name());
                     table([first].into_iter().chain(heads.map(String::from)).collect(), &|entry| {
@@ -103,9 +106,8 @@ impl Model {
                 Vec::from_iter(outputs.clone().map(of_output)).join("\n\n")
             }
             None => {
-                let heads =
-                    if outputs.len() == 1 { vec!["coefficient".to_owned()] } else { labels };
-                table([vec!["column".to_owned()], heads].concat(), &|entry| {
+                let heads = if outputs.len() == 1 { vec![value.to_owned()] } else { labels };
+                table([vec![subject.to_owned()], heads].concat(), &|entry| {
                     outputs.clone().map(|k| self.cell(k, entry)).collect()
                 })
             }

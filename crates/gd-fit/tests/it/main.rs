@@ -1,6 +1,7 @@
 //! `gd-fit` through its public interface.
 
 mod cross_validation;
+mod curves;
 mod families;
 mod hard_data;
 mod methods;

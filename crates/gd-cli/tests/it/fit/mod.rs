@@ -2,6 +2,7 @@
 
 mod columns;
 mod comparisons;
+mod curves;
 mod files;
 mod models;
 mod options;

@@ -1,0 +1,236 @@
+//! Descent with the Gauss–Newton matrix G = JᵀWJ as its preconditioner, and `gd-core`'s verdict.
+//!
+//! ```text
+//! θ ← θ − (G + λ·D²)⁻¹·∇L        D holds the largest recent norms of J's columns
+//! ```
+//! The damping λ shrinks after a step that lowers the loss and grows after one that does not
+//! (Levenberg, 1944; Marquardt, 1963; Moré, 1978). No unit of a parameter changes a step.
+
+use super::squares::{Local, Products, Squares};
+use crate::Error;
+use gd_core::{Descent, Lbfgs, Outcome, Status, differentiable};
+use ndarray::{Array1, Array2, ArrayView1, aview1};
+use std::sync::atomic::Ordering;
+
+/// The most steps of a descent, on few rows and on many, and the derivatives that it may take in between.
+const STEPS: (usize, usize) = (20_000, 500);
+const WORK: usize = 100_000_000;
+/// The damping at first, the factor by which it grows, and those by which it shrinks after a fair
+/// step and after one that kept its promise closely.
+const DAMPING: f64 = 1.0;
+const GROWTH: f64 = 2.0;
+const SHRINKAGE: (f64, f64) = (2.5, 25.0);
+/// The share of a column's earlier norm that D keeps at each step. It holds back a parameter whose
+/// effect is fading, which would otherwise run away.
+const MEMORY: f64 = 0.7;
+/// A step that promises a smaller share of the loss is one along a valley.
+const CRAWL: f64 = 0.01;
+/// Of the scaled Gauss–Newton matrix, whose diagonal is 1, a smaller eigenvalue is rounding.
+pub(super) const FLAT: f64 = 1e-14;
+/// The steps that L-BFGS gets to reach a verdict from where Gauss–Newton steps end.
+const VERDICT_STEPS: u64 = 200;
+
+pub(super) struct Solver<'s, 'a> {
+    pub squares: &'s Squares<'a>,
+    pub bounds: &'s [(f64, f64)],
+    /// The loss against the passes made.
+    pub course: Vec<(f64, f64)>,
+}
+
+/// What the damping holds back.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Pace {
+    /// The change that each parameter makes to the curve.
+    Free,
+    /// The change of each parameter as a share of its size.
+    Cautious,
+}
+
+pub(super) struct Solution {
+    pub local: Local,
+    pub status: Status,
+    pub cause: Option<gd_core::Trouble>,
+}
+
+/// The Gauss–Newton model around a point, in the eigenvectors of D⁻¹·G·D⁻¹.
+struct Quadratic {
+    local: Local,
+    norms: Array1<f64>,
+    values: Array1<f64>,
+    directions: Array2<f64>,
+}
+
+impl Quadratic {
+    /// Where the damped step leads, and the fall that it promises.
+    fn step(&self, damping: f64) -> (Array1<f64>, f64) {
+        let parts = self.local.gradient.dot(&self.directions);
+        let step = &parts / (&self.values + damping);
+        let promised = (&step * (&parts - &self.values * &step / 2.0)).sum();
+        (&self.local.parameters - &self.directions.dot(&step), promised)
+    }
+
+    /// gᵀG⁻¹g for the gradient at `other`.
+    fn decrement(&self, other: &Local) -> f64 {
+        (other.gradient.dot(&self.directions).pow2() / (&self.values + FLAT)).sum()
+    }
+}
+
+impl Solver<'_, '_> {
+    /// The minimum below `start`, where the loss must be finite. Long steps can send a parameter to where it
+    /// has no effect, so if they find no minimum, cautious ones start afresh.
+    pub fn solve(&mut self, start: Local) -> Result<Solution, Error> {
+        let steps =
+            (WORK / (self.squares.targets.len() * self.bounds.len())).clamp(STEPS.1, STEPS.0);
+        let end = self.descend(start.clone(), steps, Pace::Free);
+        let first = self.judge(end)?;
+        if first.status == Status::Converged {
+            return Ok(first);
+        }
+        let course = std::mem::take(&mut self.course);
+        let nearer = self.descend(start, steps / 4, Pace::Cautious);
+        let end = self.descend(nearer, steps / 4, Pace::Free);
+        let second = self.judge(end)?;
+        if second.local.loss < first.local.loss {
+            return Ok(second);
+        }
+        self.course = course;
+        Ok(first)
+    }
+
+    /// The loss and its derivatives at the nearest parameters within the bounds.
+    pub fn at(&self, parameters: Array1<f64>) -> Local {
+        self.squares.at(self.clamped(parameters), Products::GaussNewton)
+    }
+
+    fn clamped(&self, mut parameters: Array1<f64>) -> Array1<f64> {
+        parameters
+            .iter_mut()
+            .zip(self.bounds)
+            .for_each(|(w, &(lower, upper))| *w = w.clamp(lower, upper));
+        parameters
+    }
+
+    /// The parameters that no bound holds back.
+    pub fn free(&self, local: &Local) -> Vec<usize> {
+        let is_free = |&i: &usize| {
+            let (w, g, (lower, upper)) = (local.parameters[i], local.gradient[i], self.bounds[i]);
+            !((w == lower && g >= 0.0) || (w == upper && g <= 0.0))
+        };
+        (0..self.bounds.len()).filter(is_free).collect()
+    }
+
+    /// Takes steps until rounding stops them, or `steps` have been tried.
+    pub fn descend(&mut self, local: Local, steps: usize, pace: Pace) -> Local {
+        let (mut damping, mut growth) = (DAMPING, GROWTH);
+        let mut here = self.quadratic(local, None, pace);
+        self.note(&here.local);
+        for _ in 0..steps {
+            let (parameters, promised) = here.step(damping);
+            let parameters = self.clamped(parameters);
+            let mut pairs = parameters.iter().zip(&here.local.parameters);
+            if pairs.all(|(to, from)| (to - from).abs() <= 4.0 * f64::EPSILON * from.abs()) {
+                break;
+            }
+            let mut trial = self.at(parameters);
+            // Near the optimum the loss no longer resolves a step, but the Newton decrement does.
+            let loss = here.local.loss;
+            let is_level = (trial.loss - loss).abs().max(promised) <= 64.0 * f64::EPSILON * loss;
+            // A step along a bending valley ends on its wall, from where a second one finds the floor.
+            if !is_level && promised < CRAWL * loss && trial.loss >= loss && trial.is_finite() {
+                trial = self.at(self.quadratic(trial, Some(&here), pace).step(damping).0);
+            }
+            let gain = if is_level { 1.0 } else { (loss - trial.loss) / promised };
+            let is_better = match is_level {
+                true => here.decrement(&trial) < here.decrement(&here.local) / 2.0,
+                false => gain > 0.0,
+            };
+            if is_better && trial.is_finite() {
+                let shrinkage = if (gain - 1.0).abs() < 0.1 {
+                    SHRINKAGE.1
+                } else if gain > 0.25 {
+                    SHRINKAGE.0
+                } else {
+                    1.0
+                };
+                (damping, growth) = ((damping / shrinkage).max(f64::MIN_POSITIVE), GROWTH);
+                here = self.quadratic(trial, Some(&here), pace);
+                self.note(&here.local);
+            } else if is_level || damping.is_infinite() {
+                break;
+            } else {
+                // Damping far below the smallest eigenvalue would not shorten the step.
+                let flattest = here.values.fold(1.0, |least: f64, &value| least.min(value));
+                (damping, growth) =
+                    (growth * damping.max(flattest / 8.0).max(FLAT * FLAT), 2.0 * growth);
+            }
+        }
+        here.local
+    }
+
+    fn quadratic(&self, local: Local, earlier: Option<&Quadratic>, pace: Pace) -> Quadratic {
+        let mut norms = local.norms();
+        if let Some(earlier) = earlier {
+            norms.zip_mut_with(&earlier.norms, |norm, earlier| *norm = norm.max(MEMORY * earlier));
+        }
+        if pace == Pace::Cautious {
+            let largest = (&norms * &local.parameters)
+                .fold(0.0, |largest: f64, size| largest.max(size.abs()));
+            norms.zip_mut_with(&local.parameters, |norm, w| {
+                *norm = if w.is_normal() { largest / w.abs() } else { *norm }
+            });
+        }
+        let (values, directions) = local.spectrum(&self.free(&local), &norms);
+        Quadratic { local, norms, values, directions }
+    }
+
+    fn note(&mut self, local: &Local) {
+        self.course.push((self.squares.passes.load(Ordering::Relaxed) as f64, local.loss));
+    }
+
+    /// Hands the point to L-BFGS for its verdict, in variables v in which G is the identity.
+    fn judge(&self, local: Local) -> Result<Solution, Error> {
+        let (free, norms) = (self.free(&local), local.norms());
+        if free.is_empty() {
+            return Ok(Solution { local, status: Status::Converged, cause: None });
+        }
+        let (values, directions) = local.spectrum(&free, &norms);
+        let found = if values.iter().all(|&value| value > FLAT) {
+            let basis = &directions / &values.sqrt();
+            // The verdict tells rounding by the variables' size, so they start as large as the curve.
+            let size = local
+                .parameters
+                .iter()
+                .zip(&norms)
+                .fold(0f64, |size, (w, norm)| size.hypot(w * norm));
+            let origin = Array1::from_elem(free.len(), size.max(local.loss.sqrt()));
+            let parameters = |v: ArrayView1<'_, f64>| {
+                self.clamped(&local.parameters + basis.dot(&(&v - &origin)))
+            };
+            let mut found =
+                self.lbfgs(origin.view(), &[], parameters, |gradient| gradient.dot(&basis))?;
+            found.point = parameters(found.point.view());
+            found
+        } else {
+            self.lbfgs(local.parameters.view(), self.bounds, |w| w.to_owned(), |gradient| gradient)?
+        };
+        let local = if found.point == local.parameters { local } else { self.at(found.point) };
+        Ok(Solution { local, status: found.status, cause: found.cause })
+    }
+
+    /// L-BFGS in variables that map to the `parameters`, and to which `pull_back` takes a gradient.
+    fn lbfgs(
+        &self,
+        start: ArrayView1<'_, f64>,
+        bounds: &[(f64, f64)],
+        parameters: impl Fn(ArrayView1<'_, f64>) -> Array1<f64>,
+        pull_back: impl Fn(Array1<f64>) -> Array1<f64>,
+    ) -> Result<Outcome, Error> {
+        let objective: &dyn gd_core::Objective = &differentiable(|v, gradient| {
+            let local = self.squares.at(parameters(aview1(v)), Products::Unwanted);
+            gradient.iter_mut().zip(pull_back(local.gradient)).for_each(|(g, part)| *g = part);
+            local.loss
+        });
+        let descent = Descent::new(objective, Lbfgs::default()).max_steps(VERDICT_STEPS);
+        Ok(descent.bounds(bounds.iter().copied()).minimize(start)?)
+    }
+}
