@@ -216,6 +216,11 @@ impl Error {
         if self.file.as_os_str().is_empty() { Self { file: path.into(), ..self } } else { self }
     }
 
+    /// Runs `read`, whose errors concern this file.
+    pub(crate) fn within<T>(path: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        read().map_err(|error| error.in_file(path))
+    }
+
     /// Turns the lines within a block into lines of the file.
     pub(crate) fn after_lines(mut self, lines: usize) -> Self {
         if let Some(Place::Line(line)) = &mut self.place {

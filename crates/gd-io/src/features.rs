@@ -56,11 +56,7 @@ impl Features {
         match self.view() {
             View::F64(matrix) => matrix.to_owned(),
             View::F32(matrix) => matrix.mapv(f64::from),
-            View::Sparse(matrix) => {
-                let mut dense = Array2::zeros(matrix.shape());
-                matrix.iter().for_each(|(&x, (i, j))| dense[[i as usize, j as usize]] = x);
-                dense
-            }
+            View::Sparse(matrix) => matrix.to_dense(),
         }
     }
 
@@ -129,6 +125,25 @@ impl Csr {
         append(&mut self.ends, &more.ends)?;
         append(&mut self.indices, &more.indices)?;
         append(&mut self.values, &more.values)
+    }
+
+    /// A copy of some rows, with the entries to which `column` gives a new index.
+    pub fn select(
+        &self,
+        rows: impl Iterator<Item = usize>,
+        mut column: impl FnMut(u32) -> Option<u32>,
+    ) -> Result<Self> {
+        let mut part = Self::with_capacity(self.indices.len())?;
+        for row in rows {
+            for at in row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row] {
+                if let Some(index) = column(self.indices[at]) {
+                    part.indices.push(index);
+                    part.values.push(self.values[at]);
+                }
+            }
+            part.ends.push(part.indices.len());
+        }
+        Ok(part)
     }
 
     pub fn into_features(mut self, width: usize) -> Features {

@@ -103,15 +103,10 @@ impl Meaning {
         let is_same = |listed: &String| {
             listed.trim() == text || meaning.value().is_some_and(|x| listed.trim().parse() == Ok(x))
         };
-        match text.is_empty() || missing.iter().any(is_same) {
-            true => Self::Missing,
-            false => {
-                if meaning.is_value() {
-                    meaning
-                } else {
-                    Self::Word
-                }
-            }
+        match meaning {
+            _ if text.is_empty() || missing.iter().any(is_same) => Self::Missing,
+            Self::Value(..) => meaning,
+            _ => Self::Word,
         }
     }
 }

@@ -14,17 +14,30 @@ pub(crate) fn leading(text: &[u8], mark: u8, padded: bool) -> Option<(f64, usize
     {
         return Some(number);
     }
+    unusual(text, mark, padded)
+}
+
+/// The same for any spelling, and at the end of the text.
+#[inline(never)]
+fn unusual(text: &[u8], mark: u8, padded: bool) -> Option<(f64, usize)> {
+    let mut window = [0; WINDOW];
+    if text.len() < WINDOW {
+        window[..text.len()].copy_from_slice(text);
+        return leading(&window, mark, padded);
+    }
     let (value, length) = fast_float2::parse_partial::<f64, _>(text).ok()?;
     let is_refused = (mark != b'.' && text[..length].contains(&b'.'))
         || (!padded && text[0] == b'0' && is_code(&text[..length]));
     (value.is_finite() && !is_refused).then_some((value, length))
 }
 
+/// The bytes that `usual` may look at.
+const WINDOW: usize = 48;
 const POWERS: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
 
 /// `-12345678.123456789012345678901234e-05`, or any shorter form, if its digits fit a `u64`.
 #[inline(always)]
-fn usual(text: &[u8; 48], mark: u8) -> Option<(f64, usize)> {
+fn usual(text: &[u8; WINDOW], mark: u8) -> Option<(f64, usize)> {
     let negative = text[0] == b'-';
     let others = non_digits(text)? ^ (u128::from(negative) << 7);
     let (start, point) = (usize::from(negative), others.trailing_zeros() as usize / 8);

@@ -1,10 +1,10 @@
 //! The libsvm or svmlight format: `label index:value index:value … # comment`.
 
-use super::source::{Lines, Parser, lines, whole_lines};
+use super::source::{Lines, lines, whole_lines};
 use super::{float, grid::Grid};
 use crate::cell::number::is_code;
 use crate::error::{Error, Problem, Result};
-use crate::features::{Csr, append};
+use crate::features::Csr;
 use crate::limits::COLUMN_INDEX;
 
 /// The rows of a file, with its own indices.
@@ -82,28 +82,6 @@ fn index(text: &[u8]) -> Result<(u32, &[u8])> {
     Err(bad_token(text, Problem::Syntax("of the form index:value")))
 }
 
-struct Format;
-
-impl Parser for Format {
-    type Rows = Libsvm;
-
-    fn whole_rows(&self, text: &[u8]) -> usize {
-        whole_lines(text)
-    }
-
-    fn parse(&self, block: &[u8]) -> Result<(Libsvm, usize)> {
-        let rows = Csr::with_capacity(memchr::memchr_iter(b':', block).count())?;
-        let (mut parsed, mut line) = (Libsvm::new(rows), 0);
-        for text in lines(block).map(uncommented) {
-            line += 1;
-            if !text.is_empty() {
-                parsed.push(text, line).map_err(|error| error.on_line(line))?;
-            }
-        }
-        Ok((parsed, line))
-    }
-}
-
 impl Libsvm {
     fn new(rows: Csr) -> Self {
         Self { labels: Grid::new(1, Vec::new()), rows, zero: None, largest: None }
@@ -111,7 +89,7 @@ impl Libsvm {
 
     pub(super) fn read(lines: Lines) -> Result<Self> {
         let mut all = Self::new(Csr::default());
-        lines.parse(&Format, |block, lines| {
+        lines.parse(whole_lines, Self::parse, |block, lines| {
             all.zero = all.zero.or(block.zero.map(|line| lines + line));
             all.largest = all.largest.max(block.largest);
             all.labels.append(block.labels, lines)?;
@@ -120,15 +98,22 @@ impl Libsvm {
         Ok(all)
     }
 
+    /// The rows of a block, and how many lines they took.
+    fn parse(block: &[u8]) -> Result<(Self, usize)> {
+        let rows = Csr::with_capacity(memchr::memchr_iter(b':', block).count())?;
+        let (mut parsed, mut line) = (Self::new(rows), 0);
+        for text in lines(block).map(uncommented) {
+            line += 1;
+            if !text.is_empty() {
+                parsed.push(text, line).map_err(|error| error.on_line(line))?;
+            }
+        }
+        Ok((parsed, line))
+    }
+
     /// A copy of some rows. The first index is the file's, and the largest is their own.
     pub(super) fn select(&self, rows: &[usize]) -> Result<Self> {
-        let (all, mut part) = (&self.rows, Csr::default());
-        for &row in rows {
-            let entries = row.checked_sub(1).map_or(0, |before| all.ends[before])..all.ends[row];
-            append(&mut part.indices, &all.indices[entries.clone()])?;
-            append(&mut part.values, &all.values[entries])?;
-            part.ends.push(part.indices.len());
-        }
+        let part = self.rows.select(rows.iter().copied(), Some)?;
         let largest = part.indices.iter().copied().max();
         Ok(Self { labels: self.labels.select(rows)?, rows: part, zero: self.zero, largest })
     }
@@ -137,10 +122,8 @@ impl Libsvm {
         let (first, row) = (first_token(text), self.labels.cells.len());
         if first.contains(&b':') {
             // It may be a feature in a row without a label, or a label with its weight.
-            return Err(bad_token(
-                first,
-                Problem::Syntax("a bare label; every row needs one, and weights go in a file"),
-            ));
+            let wanted = "a bare label; every row needs one, and weights go in a file";
+            return Err(bad_token(first, Problem::Syntax(wanted)));
         }
         let label;
         (label, text) = number(text).map_err(|error| error.in_column("label"))?;

@@ -94,17 +94,6 @@ pub(crate) fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     ends.map(move |end| text[std::mem::replace(&mut start, end + 1)..end].trim_ascii())
 }
 
-/// A format whose blocks of rows can be parsed apart from each other.
-pub(crate) trait Parser: Sync {
-    type Rows: Send;
-
-    /// The length of the whole rows at the start of `text`.
-    fn whole_rows(&self, text: &[u8]) -> usize;
-
-    /// The rows of a block, and how many lines they took.
-    fn parse(&self, block: &[u8]) -> Result<(Self::Rows, usize)>;
-}
-
 /// UTF-8 text, of which only a few blocks are ever in memory.
 pub(crate) struct Lines {
     stream: Stream,
@@ -150,21 +139,24 @@ impl Lines {
         Ok(self.skipped)
     }
 
-    /// Hands each block's rows to `append` in order, with the number of lines before them.
-    pub fn parse<P: Parser>(
+    /// Cuts the text into blocks, each as long as `whole_rows` says, and parses them apart from each
+    /// other into rows and a count of lines. Hands the rows to `append` in order, with the number
+    /// of lines before them.
+    pub fn parse<Rows: Send>(
         mut self,
-        parser: &P,
-        mut append: impl FnMut(P::Rows, usize) -> Result<()> + Send,
+        whole_rows: impl Fn(&[u8]) -> usize + Sync,
+        parse: impl Fn(&[u8]) -> Result<(Rows, usize)> + Sync,
+        mut append: impl FnMut(Rows, usize) -> Result<()> + Send,
     ) -> Result<()> {
         let mut before = self.skipped;
-        let mut deliver = |parsed: Result<(P::Rows, usize)>| {
+        let mut deliver = |parsed: Result<(Rows, usize)>| {
             let (rows, lines) = parsed.map_err(|error| error.after_lines(before))?;
             before += lines;
             append(rows, before - lines)
         };
-        let mut blocks = self.blocks(parser, 2)?;
+        let mut blocks = self.blocks(&whole_rows, 2)?;
         if self.ended {
-            return blocks.iter().try_for_each(|block| deliver(parser.parse(block)));
+            return blocks.iter().try_for_each(|block| deliver(parse(block)));
         }
         // While one batch is parsed, the one before is appended and the one after is read.
         let batch = 8 * rayon::current_num_threads().min(16);
@@ -172,8 +164,13 @@ impl Lines {
             let mut parsed = Vec::new();
             while !(blocks.is_empty() && parsed.is_empty()) {
                 let ((appended, next), fresh) = rayon::join(
-                    || (parsed.into_iter().try_for_each(&mut deliver), self.blocks(parser, batch)),
-                    || blocks.par_iter().with_max_len(1).map(|block| parser.parse(block)).collect(),
+                    || {
+                        (
+                            parsed.into_iter().try_for_each(&mut deliver),
+                            self.blocks(&whole_rows, batch),
+                        )
+                    },
+                    || blocks.par_iter().with_max_len(1).map(|block| parse(block)).collect(),
                 );
                 appended?;
                 (blocks, parsed) = (next?, fresh);
@@ -183,12 +180,15 @@ impl Lines {
     }
 
     /// About `count` blocks' worth of whole rows; nothing at the end of the text.
-    fn blocks(&mut self, parser: &impl Parser, count: usize) -> Result<Vec<Vec<u8>>> {
+    fn blocks(
+        &mut self,
+        whole_rows: impl Fn(&[u8]) -> usize,
+        count: usize,
+    ) -> Result<Vec<Vec<u8>>> {
         let (mut blocks, mut bytes) = (Vec::new(), 0);
         while bytes < count * BLOCK && !(self.ended && self.pending.is_empty()) {
             self.read_more()?;
-            let end =
-                if self.ended { self.pending.len() } else { parser.whole_rows(&self.pending) };
+            let end = if self.ended { self.pending.len() } else { whole_rows(&self.pending) };
             if end > 0 {
                 let rest = self.pending.split_off(end);
                 blocks.push(std::mem::replace(&mut self.pending, rest));

@@ -85,17 +85,24 @@ impl Table {
         Ok(Self { grid, names, style: self.style.clone(), position: Some(at), ..Self::default() })
     }
 
-    /// A copy of some rows, without the notes.
-    pub fn select(&self, rows: &[usize]) -> Result<Self> {
+    /// A copy of some rows, which takes the notes.
+    pub fn select(&mut self, rows: &[usize]) -> Result<Self> {
         let (names, style, file) = (self.names.clone(), self.style.clone(), self.file.clone());
-        Ok(Self { grid: self.grid.select(rows)?, names, style, file, notes: Vec::new(), ..*self })
+        let notes = std::mem::take(&mut self.notes);
+        Ok(Self { grid: self.grid.select(rows)?, names, style, file, notes, ..*self })
     }
 
     /// Looks at a column.
     pub fn cells(&mut self, column: usize) -> Cells<'_> {
-        let mut cells = Cells { table: self, column };
-        cells.interpret();
-        cells
+        let (texts, style) = (&mut self.grid.texts[column], &self.style);
+        let mut meanings = std::mem::take(&mut texts.meanings);
+        let (new, meaning) = (&texts.list[meanings.len()..], |t| style.meaning(texts.raw(t)));
+        match new.len() {
+            ..PARALLEL_TEXTS => meanings.extend(new.iter().map(meaning)),
+            _ => meanings.par_extend(new.par_iter().map(meaning)),
+        }
+        texts.meanings = meanings;
+        Cells { table: self, column }
     }
 }
 
@@ -106,24 +113,11 @@ pub(crate) struct Cells<'a> {
 }
 
 impl Cells<'_> {
-    fn interpret(&mut self) {
-        let (texts, style) = (&self.table.grid.texts[self.column], &self.table.style);
-        let (new, meaning) = (&texts.list[texts.meanings.len()..], |t| style.meaning(texts.raw(t)));
-        let new: Vec<_> = match new.len() {
-            ..PARALLEL_TEXTS => new.iter().map(meaning).collect(),
-            _ => new.par_iter().map(meaning).collect(),
-        };
-        match &mut self.table.grid.texts[self.column].meanings {
-            known if known.is_empty() => *known = new,
-            known => known.extend(new),
-        }
-    }
-
     /// Makes texts of the plain numbers too, as categories need.
     pub fn spell_numbers(&mut self) -> Result<()> {
         if self.plain_count() > 0 {
             self.table.grid.spell(self.column..self.column + 1, |cell| !cell.is_nan());
-            self.interpret();
+            self.table.cells(self.column);
         }
         if self.plain_count() > 0 { self.fail(TOO_MANY_CATEGORIES) } else { Ok(()) }
     }

@@ -7,7 +7,8 @@ use crate::error::{Cause, Error, Problem, Result};
 use crate::formats::{Cells, Table};
 use crate::limits::CLASSES;
 use crate::note::Note;
-use crate::options::{Options, TargetKind};
+use crate::options::Options;
+use crate::options::TargetKind::{Classes, ClassesOrShares, NotNegative, Numbers, Positive};
 use crate::schema::{Column, Complete, Encoding};
 
 /// The most whole values of a target that may well be classes.
@@ -24,13 +25,9 @@ impl<'a> Target<'a> {
     /// Encodes the target as what its cells are. Numbers may still turn out to be classes.
     pub fn new(mut table: Table, mut wish: Wish<'a>, options: &Options) -> Result<Self> {
         let mut cells = table.cells(0);
-        wish.numeric |= matches!(
-            options.target_kind,
-            TargetKind::Numbers | TargetKind::NotNegative | TargetKind::Positive
-        );
+        wish.numeric |= matches!(options.target_kind, Numbers | NotNegative | Positive);
         let kind = kind(&mut cells, &wish);
-        wish.categorical |=
-            options.target_kind == TargetKind::Classes || options.positive.is_some();
+        wish.categorical |= options.target_kind == Classes || options.positive.is_some();
         if wish.numeric && wish.categorical {
             return cells.fail(Cause::Contradiction("it cannot be both numbers and classes"));
         } else if wish.numeric
@@ -49,9 +46,9 @@ impl<'a> Target<'a> {
         let (mut cells, mut column) = (self.table.cells(0), self.column.clone());
         let (mut wish, mut range) = (self.wish.clone(), None::<(fn(f64) -> bool, _)>);
         match options.target_kind {
-            TargetKind::NotNegative => range = Some((|y| y >= 0.0, "at least 0")),
-            TargetKind::Positive => range = Some((|y| y > 0.0, "above 0")),
-            TargetKind::ClassesOrShares if !wish.categorical && column.levels().is_none() => {
+            NotNegative => range = Some((|y| y >= 0.0, "at least 0")),
+            Positive => range = Some((|y| y > 0.0, "above 0")),
+            ClassesOrShares if !wish.categorical && column.levels().is_none() => {
                 wish.numeric |= are_shares(&Vec::from_iter(complete.select(cells.values())));
                 wish.categorical = !wish.numeric;
                 range = wish.numeric.then_some((is_share, "from 0 to 1"));

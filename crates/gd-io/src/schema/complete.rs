@@ -1,7 +1,7 @@
 //! Which rows have every cell that is needed.
 
 use crate::error::{Cause, Result};
-use crate::formats::{Grid, Table};
+use crate::formats::Table;
 use crate::note::Note;
 
 pub(crate) struct Complete {
@@ -12,9 +12,7 @@ pub(crate) struct Complete {
 }
 
 /// The columns that have gaps, and for each its name and how many.
-type Gaps = (Vec<usize>, Vec<(String, usize)>);
-
-fn gaps(table: &Table, columns: &[usize]) -> Gaps {
+fn gaps(table: &Table, columns: &[usize]) -> (Vec<usize>, Vec<(String, usize)>) {
     let count = |&column: &usize| {
         let gaps = table.grid.texts[column].counted_values().filter(|(_, value)| value.is_nan());
         let count = gaps.map(|(count, _)| count).sum();
@@ -32,28 +30,24 @@ impl Complete {
         self.gaps.is_empty()
     }
 
-    /// Leaves out the rows with a gap in the only column of a table, which is encoded.
-    pub fn require(&mut self, series: &Table) {
-        self.leave_out(&series.grid, gaps(series, &[0]));
-    }
-
-    /// The same for these features, unless their gaps are imputed.
-    pub fn require_features(&mut self, table: &mut Table, columns: &[usize], impute: bool) {
-        match gaps(table, columns) {
-            (patchy, _) if patchy.is_empty() => {}
-            (_, counts) if impute => table.notes.push(Note::Imputed(counts)),
-            gaps => {
-                self.in_features = true;
-                self.leave_out(&table.grid, gaps);
-            }
-        }
-    }
-
-    fn leave_out(&mut self, grid: &Grid, (patchy, counts): Gaps) {
+    /// Leaves out the rows with a gap in one of these columns, which are encoded.
+    pub fn require(&mut self, table: &Table, columns: &[usize]) {
+        let (grid, (patchy, counts)) = (&table.grid, gaps(table, columns));
         self.gaps.extend(counts);
         let rows = self.flags.iter_mut().zip(grid.cells.chunks_exact(grid.width));
         for (keep, row) in rows.take_while(|_| !patchy.is_empty()) {
             *keep &= patchy.iter().all(|&column| !grid.value(column, row[column]).is_nan());
+        }
+    }
+
+    /// The same for the features, unless their gaps are imputed.
+    pub fn require_features(&mut self, table: &mut Table, columns: &[usize], impute: bool) {
+        let (_, counts) = gaps(table, columns);
+        if impute {
+            table.notes.extend((!counts.is_empty()).then_some(Note::Imputed(counts)));
+        } else {
+            self.in_features = !counts.is_empty();
+            self.require(table, columns);
         }
     }
 

@@ -21,8 +21,8 @@ pub struct Reader<'a> {
 impl Schema {
     /// A reader for files that are written as the fit's was, whatever their separator.
     pub fn reader(&self) -> Reader<'_> {
-        Reader { schema: self, dialect: Dialect::default(), keep: Vec::new() }
-            .dialect(Dialect::default())
+        let dialect = Dialect { missing: self.0.missing.clone(), ..Dialect::default() };
+        Reader { schema: self, dialect, keep: Vec::new() }
     }
 
     /// Reads the rows to predict.
@@ -57,14 +57,13 @@ impl Reader<'_> {
     /// If the file cannot be read, lacks a column, has no usable row, or has a cell that is bad or
     /// that its neighbours would read otherwise than the schema does.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Rows> {
-        let read = || {
+        Error::within(path.as_ref(), || {
             let mut input = self.open(path.as_ref(), false)?;
             let kept =
                 self.keep.iter().map(|name| copy(&mut input, name)).collect::<Result<_>>()?;
             let complete = &mut Complete::all(input.rows());
             Ok(Rows { kept, ..self.rows(input, complete)? })
-        };
-        read().map_err(|error: Error| error.in_file(path.as_ref()))
+        })
     }
 
     /// Reads rows with their targets, to test a model. The target is the column it was in the fit,
@@ -78,7 +77,7 @@ impl Reader<'_> {
         path: impl AsRef<Path>,
         target: Option<&str>,
     ) -> Result<Dataset> {
-        let read = || {
+        Error::within(path.as_ref(), || {
             let mut input = self.open(path.as_ref(), true)?;
             let own = Some(self.schema.target_name()).filter(|name| input.has_column_for(name));
             if own.is_some() {
@@ -88,8 +87,7 @@ impl Reader<'_> {
             let target = input.series(target.or(own), &self.dialect)?;
             let complete = &mut Complete::all(input.rows());
             self.dataset(input, target, complete)
-        };
-        read().map_err(|error| error.in_file(path.as_ref()))
+        })
     }
 
     fn unnamed_width(&self) -> Option<usize> {
@@ -165,7 +163,7 @@ impl Reader<'_> {
             let known = column.levels().unwrap_or_default().to_vec();
             return cells.fail(Cause::UnseenClasses { unseen: unseen.into(), known });
         }
-        complete.require(cells.table);
+        complete.require(cells.table, &[0]);
         let mut rows = self.rows(input, complete)?;
         rows.notes.append(&mut cells.table.notes);
         let target = complete.select(cells.values()).collect();
@@ -222,11 +220,8 @@ impl Reader<'_> {
                 table.notes.push(Note::Unseen { column: column.name.clone(), levels });
             }
         }
-        complete.require_features(
-            &mut table,
-            &positions,
-            columns.iter().all(|c| c.imputed.is_some()),
-        );
+        let imputes = columns.iter().all(|column| column.imputed.is_some());
+        complete.require_features(&mut table, &positions, imputes);
         complete.report(&mut table.notes)?;
         let features = matrix::build(table.grid, &columns, &positions, complete, true)?;
         Ok(Rows::new(features, complete, table.notes))

@@ -18,9 +18,13 @@ use crate::options::Decimal;
 
 /// Among separators that fit equally well the first wins, since commas and spaces occur in cells.
 const SEPARATORS: [u8; 5] = *b"\t;|, ";
+/// A decimal mark that no number has, so that only whole ones are read.
+const NO_MARK: u8 = 0xff;
 
 pub(super) struct Layout {
     pub syntax: Syntax,
+    /// The decimal marks of plain numbers, outside quotes and within.
+    pub marks: [u8; 2],
     /// The byte at which the data begins.
     pub start: usize,
     /// The columns in which even numbers keep their spelling.
@@ -63,7 +67,9 @@ pub(super) fn detect(head: &[u8], hints: &Hints) -> Result<(Layout, Table)> {
         start = row.start + row.text.len();
     }
     let verbatim = survey(rows[first + usize::from(is_header)..].iter(), &mut table);
-    Ok((Layout { syntax, start, verbatim }, table))
+    let mark = table.style.plain_decimal.map_or(NO_MARK, |mark| b".,"[mark as usize]);
+    let marks = [if mark == syntax.separator { NO_MARK } else { mark }, mark];
+    Ok((Layout { syntax, marks, start, verbatim }, table))
 }
 
 /// The split that finds an expected name, then one that is regular, then that with most numbers.

@@ -6,37 +6,28 @@ mod header;
 mod layout;
 mod sample;
 
-use super::source::{Lines, Parser, line_ends};
+use super::source::{Lines, line_ends};
 use super::{Hints, Table, grid::Grid};
 use crate::cell::{Meaning, QUOTED_NA, text::unquoted};
 use crate::error::{Cause, Error, Result};
 use crate::features::reserved;
 use crate::options::Header;
-use cursor::{Cursor, Syntax, is_blank};
-
-/// A decimal mark that no number has, so that only whole ones are read.
-const NO_MARK: u8 = 0xff;
+use cursor::{Cursor, is_blank};
+use layout::Layout;
 
 pub(super) fn read(mut lines: Lines, hints: &Hints) -> Result<Table> {
-    let above = lines.skip_to(if let Some(Header::Line(line)) = hints.dialect.header {
-        line
-    } else {
-        1
-    })?;
-    let (layout, mut table) =
+    let first = if let Some(Header::Line(line)) = hints.dialect.header { line } else { 1 };
+    let above = lines.skip_to(first)?;
+    let (mut layout, mut table) =
         layout::detect(lines.head()?, hints).map_err(|e| e.after_lines(above))?;
     lines.skip(layout.start);
     let expected = (hints.expect)(&table)?;
-    let verbatim = layout.verbatim.iter().zip(&expected);
-    let mark = table.style.plain_decimal.map_or(NO_MARK, |mark| b".,"[mark as usize]);
-    let format = Format {
-        syntax: layout.syntax,
-        marks: [if mark == layout.syntax.separator { NO_MARK } else { mark }, mark],
-        verbatim: verbatim.map(|(&seen, expected)| seen || expected.verbatim).collect(),
-        keeps_gaps: hints.keeps_gaps,
-    };
+    layout.verbatim.iter_mut().zip(&expected).for_each(|(seen, it)| *seen |= it.verbatim);
+    let whole_rows = |text: &[u8]| Cursor::new(text, layout.syntax).whole_rows();
+    let keeps_gaps = hints.keeps_gaps;
+    let parse = |block: &[u8]| layout.parse(block, keeps_gaps);
     let (grid, mut remark) = (&mut table.grid, None);
-    lines.parse(&format, |block, lines| {
+    lines.parse(whole_rows, parse, |block, lines| {
         let found = block.remark.map(|(row, error)| (grid.rows() + row, error.after_lines(lines)));
         remark = remark.take().or(found);
         grid.append(block.grid, lines)
@@ -49,14 +40,6 @@ pub(super) fn read(mut lines: Lines, hints: &Hints) -> Result<Table> {
     Ok(table)
 }
 
-struct Format {
-    syntax: Syntax,
-    marks: [u8; 2],
-    /// For each column.
-    verbatim: Vec<bool>,
-    keeps_gaps: bool,
-}
-
 struct Block {
     grid: Grid,
     /// The first row of the wrong length that may belong to a footer: the number of rows before
@@ -64,21 +47,16 @@ struct Block {
     remark: Option<(usize, Error)>,
 }
 
-impl Parser for Format {
-    type Rows = Block;
-
-    fn whole_rows(&self, text: &[u8]) -> usize {
-        Cursor::new(text, self.syntax).whole_rows()
-    }
-
-    fn parse(&self, block: &[u8]) -> Result<(Block, usize)> {
+impl Layout {
+    /// The rows of a block, and how many lines they took.
+    fn parse(&self, block: &[u8], keeps_gaps: bool) -> Result<(Block, usize)> {
         let width = self.verbatim.len();
         let (mut grid, mut cells, mut remark) =
             (Grid::block(width), reserved(block.len() / 8)?, None);
         let mut cursor = Cursor::new(block, self.syntax);
         let (mut row, mut set_apart) = (0, false);
         while !cursor.rest.is_empty() {
-            if cursor.skip_filler(width, self.keeps_gaps) {
+            if cursor.skip_filler(width, keeps_gaps) {
                 set_apart = true;
                 continue;
             }
@@ -116,9 +94,7 @@ impl Parser for Format {
         grid.cells = cells;
         Ok((Block { grid, remark }, cursor.lines))
     }
-}
 
-impl Format {
     /// Refuses a row in which two quotes that are text, such as ditto marks, enclose other rows.
     /// The cell then has just the separators of its lines, and a lone quote or a number for each.
     fn check_quotes(&self, mut cursor: Cursor) -> Result<()> {
