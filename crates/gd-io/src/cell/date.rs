@@ -60,7 +60,6 @@ pub(super) fn days(text: &str) -> Option<Readings> {
 
 fn civil(year: &[u8], month: &[u8], day: &[u8]) -> Option<Date> {
     let parse = |format, field| BrokenDownTime::parse(format, field).ok();
-    let number = |field: &[u8]| str::from_utf8(field).ok()?.parse::<i16>().ok();
     let day = number(day)?.try_into().ok()?;
     let year = if year.len() == 4 {
         number(year)?
@@ -70,6 +69,13 @@ fn civil(year: &[u8], month: &[u8], day: &[u8]) -> Option<Date> {
     let name = if month.eq_ignore_ascii_case(b"sept") { &month[..3] } else { month };
     let named = || parse("%b", name).or_else(|| parse("%B", name))?.month();
     Date::new(year, number(month).map_or_else(named, |month| month.try_into().ok())?, day).ok()
+}
+
+/// The value of a field, which is all digits if it starts with one.
+fn number(field: &[u8]) -> Option<i16> {
+    let append = |n: i16, digit: &u8| n.checked_mul(10)?.checked_add((digit - b'0').into());
+    field.first().filter(|first| first.is_ascii_digit())?;
+    field.iter().try_fold(0, append)
 }
 
 /// `9:30`, `09:30:15.5`, `9:30 PM`, and these with a zone, which is taken off.

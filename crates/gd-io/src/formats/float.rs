@@ -9,21 +9,17 @@ use crate::cell::number::is_code;
 /// point, only the usual spellings are read beyond the mark. `007` is read only if `padded`.
 #[inline(always)]
 pub(crate) fn leading(text: &[u8], mark: u8, padded: bool) -> Option<(f64, usize)> {
-    if let Some(text) = text.first_chunk()
-        && let Some(number) = usual(text, mark)
-    {
+    let mut end;
+    let window = match text.first_chunk() {
+        Some(window) => window,
+        None => {
+            end = [0; WINDOW];
+            end[..text.len()].copy_from_slice(text);
+            &end
+        }
+    };
+    if let Some(number) = usual(window, mark) {
         return Some(number);
-    }
-    unusual(text, mark, padded)
-}
-
-/// The same for any spelling, and at the end of the text.
-#[inline(never)]
-fn unusual(text: &[u8], mark: u8, padded: bool) -> Option<(f64, usize)> {
-    let mut window = [0; WINDOW];
-    if text.len() < WINDOW {
-        window[..text.len()].copy_from_slice(text);
-        return leading(&window, mark, padded);
     }
     let (value, length) = fast_float2::parse_partial::<f64, _>(text).ok()?;
     let is_refused = (mark != b'.' && text[..length].contains(&b'.'))

@@ -50,7 +50,9 @@ fn bad_token(text: &[u8], problem: Problem) -> Error {
 #[inline(always)]
 fn number(text: &[u8]) -> Result<(f64, &[u8])> {
     // Most sparse data is all ones.
-    if let [digit @ b'0'..=b'9', b' ', rest @ ..] = text {
+    if let [digit @ b'0'..=b'9', rest @ ..] = text
+        && matches!(rest, [] | [b' ', ..])
+    {
         return Ok((f64::from(digit - b'0'), rest.trim_ascii_start()));
     }
     match float::leading(text, b'.', true) {

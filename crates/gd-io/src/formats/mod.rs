@@ -12,7 +12,7 @@ use std::mem::take;
 use std::path::Path;
 
 use crate::cell::Kind;
-use crate::error::{Cause, Result};
+use crate::error::{Cause, Error, Result};
 use crate::features::Features;
 use crate::options::Dialect;
 pub(crate) use grid::{Grid, Text};
@@ -68,11 +68,12 @@ impl Input {
             }
         };
         let missing = hints.dialect.missing_numbers();
-        if matches!(input, Self::Table(_)) || !missing.is_empty() {
-            let Table { grid, style, .. } = input.table()?;
-            let columns = if missing.is_empty() { 0..0 } else { 0..grid.width };
-            grid.spell(columns, |number| missing.contains(&number));
-            style.given = hints.dialect.clone();
+        if !missing.is_empty() {
+            let grid = &mut input.table()?.grid;
+            grid.spell(0..grid.width, |number| missing.contains(&number));
+        }
+        if let Self::Table(table) = &mut input {
+            table.style.given = hints.dialect.clone();
         }
         if input.rows() == 0 { Err(Cause::NoRows.into()) } else { Ok(input) }
     }
@@ -102,7 +103,7 @@ impl Input {
                 if !path.exists() && path != "-" {
                     return Err(Cause::NoSuchFile(path.display().to_string()).into());
                 }
-                series_file(path, self.rows(), dialect).map_err(|error| error.in_file(path))
+                Error::within(path, || series_file(path, self.rows(), dialect))
             }
             (_, Self::Libsvm(libsvm)) => {
                 Ok(Table { names: vec!["label".into()], ..Table::unnamed(libsvm.labels.column(0)) })

@@ -19,7 +19,9 @@ const FEW: usize = 20;
 /// The different values, or one more than `limit` of them.
 pub(super) fn distinct(values: impl Iterator<Item = f64>, limit: usize) -> Vec<f64> {
     let mut seen = HashSet::default();
-    values.filter(|value| seen.insert((value + 0.0).to_bits())).take(limit + 1).collect()
+    // Looking is faster than inserting, and most values have been seen.
+    let mut is_new = |bits: u64| !seen.contains(&bits) && seen.insert(bits);
+    values.filter(|value| is_new((value + 0.0).to_bits())).take(limit + 1).collect()
 }
 
 /// The column's values of one kind. Each text counts once.
@@ -44,7 +46,8 @@ pub(super) fn kind(cells: &mut Cells, wish: &Wish) -> Option<Kind> {
     }
     let numbers = counts[&Kind::Number];
     let (kind, count) = counts.into_iter().max_by_key(|&(kind, count)| (count, Reverse(kind)))?;
-    let (kind, present) = (kind.clone(), cells.table.grid.rows() - cells.count(Meaning::is_gap));
+    let (kind, rows) = (kind.clone(), cells.table.grid.rows());
+    let present = rows - cells.count(Meaning::is_gap);
     // Measurements among many such as `<0.5` are no categories either.
     let measures =
         || 10 * numbers >= present && values(cells, &Kind::Number).any(|x| x.fract() != 0.0);
@@ -53,7 +56,8 @@ pub(super) fn kind(cells: &mut Cells, wish: &Wish) -> Option<Kind> {
     } else if wish.categorical || count == 0 || (2 * count < present && !measures()) {
         return None;
     }
-    let reason = as_codes(cells, &kind).or_else(|| as_scale(cells, &kind, count));
+    let reason =
+        as_codes(cells, &kind).or_else(|| (count < rows).then(|| as_scale(cells, &kind, count))?);
     let kind = reason.is_none().then_some(kind);
     cells.note(reason);
     kind
@@ -61,11 +65,14 @@ pub(super) fn kind(cells: &mut Cells, wish: &Wish) -> Option<Kind> {
 
 /// Whole numbers with leading zeros are codes.
 fn as_codes(cells: &Cells, kind: &Kind) -> Option<Note> {
-    let numbers =
-        cells.texts().filter(|(_, meaning)| matches!(meaning, Meaning::Value(Kind::Number, _)));
+    if *kind != Kind::Number {
+        return None;
+    }
     let is_padded = |text: &str| text.starts_with('0') && is_code(text.as_bytes());
-    let example = numbers.map(|(text, _)| cells.spelling(text)).find(|t| is_padded(trimmed(t)))?;
-    (*kind == Kind::Number && values(cells, kind).all(|x| x.fract() == 0.0 && x >= 0.0))
+    let mut spellings =
+        cells.texts().filter(|(_, it)| it.is_value()).map(|(t, _)| cells.spelling(t));
+    let example = spellings.find(|text| is_padded(trimmed(text)))?;
+    (values(cells, kind).all(|x| x.fract() == 0.0 && x >= 0.0))
         .then(|| Note::Codes { column: cells.name(), example: tidied(&example) })
 }
 
@@ -87,7 +94,7 @@ fn as_scale(cells: &Cells, kind: &Kind, count: usize) -> Option<Note> {
         .then(|| Note::FewValues { column: cells.name(), odd })
 }
 
-/// The column as this kind, with its format settled or its levels sorted.
+/// The column as this kind. Values are settled and encoded, and levels only sorted.
 pub(super) fn describe(cells: &mut Cells, kind: Option<Kind>) -> Result<Column> {
     let column = cells.name();
     let mut doubtful = examples(cells, |meaning| meaning.is_gap() && *meaning != Meaning::Missing);
@@ -101,5 +108,6 @@ pub(super) fn describe(cells: &mut Cells, kind: Option<Kind>) -> Result<Column> 
     );
     cells.note((kind != Kind::Number).then(|| Note::Read { column, kind: kind.clone() }));
     let mut column = Column::new(cells.name(), Encoding::of_kind(kind));
-    column.settle(cells).map(|_| column)
+    let shown = column.settle(cells)?;
+    column.encode(cells, shown).map(|_| column)
 }

@@ -94,7 +94,7 @@ impl Inference<'_> {
             Some(count @ 3..) if count == present => Ok(Err(Unfit::Identifiers)),
             Some(count @ 11..) if 2 * count > present => Ok(Err(Unfit::Identifiers)),
             Some(count @ 101..) if 5 * count > present => Ok(Err(Unfit::Identifiers)),
-            _ => column.encode(cells, None).map(|_| Ok(column)),
+            _ => column.encode_levels(cells).map(|_| Ok(column)),
         }
     }
 }

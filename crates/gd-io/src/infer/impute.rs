@@ -31,6 +31,6 @@ impl Inference<'_> {
             }
         };
         column.imputed = Some(Imputed { has_indicator, means });
-        column.encode(cells, None).map(drop)
+        column.encode_levels(cells).map(drop)
     }
 }

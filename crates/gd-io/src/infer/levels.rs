@@ -1,6 +1,7 @@
 //! The levels of a column of categories, and their order.
 
 use std::cmp::Reverse;
+use std::mem::take;
 
 use crate::cell::Meaning;
 use crate::cell::text::{key, level};
@@ -56,11 +57,8 @@ pub(super) fn arrange(
     if let Some(first) = first {
         match levels.iter().position(|name| key(name) == key(&level(first))) {
             Some(at) => levels[..=at].rotate_right(1),
-            None => {
-                return cells
-                    .fail(Cause::NoSuchLevel { level: first.into(), levels: levels.clone() });
-            }
+            None => cells.fail(Cause::NoSuchLevel { level: first.into(), levels: take(levels) })?,
         }
     }
-    column.encode(cells, None).map(drop)
+    column.encode_levels(cells).map(drop)
 }

@@ -81,7 +81,7 @@ impl<'a> Inference<'a> {
 /// The weight of each row. A row without one is not complete.
 fn weigh(table: &mut Table, complete: &mut Complete) -> Result<Vec<f64>> {
     let mut cells = table.cells(0);
-    column::describe(&mut cells, Some(Kind::Number))?.encode(&mut cells, None)?;
+    column::describe(&mut cells, Some(Kind::Number))?;
     let weights: Vec<_> = cells.values().collect();
     if let Some(row) = weights.iter().position(|&weight| weight < 0.0) {
         return Err(cells.blame(Some(row), Error::cell(weights[row], Problem::NegativeWeight)));

@@ -37,7 +37,7 @@ impl<'a> Target<'a> {
             return cells.fail(Cause::TextTarget(cells.spelling(text).into()));
         }
         let column = describe(&mut cells, kind)?;
-        column.encode(&mut cells, None)?;
+        column.encode_levels(&mut cells)?;
         Ok(Self { table, column, wish })
     }
 
@@ -63,7 +63,7 @@ impl<'a> Target<'a> {
         }
         if column.levels().is_none() && !wish.numeric && are_classes(&mut cells, complete, &wish)? {
             column.encoding = Encoding::categories(levels::sorted(&mut cells)?);
-            column.encode(&mut cells, None)?;
+            column.encode_levels(&mut cells)?;
         }
         let positive = options.positive.as_deref();
         levels::arrange(&mut column, &mut cells, complete, positive.or(wish.reference))?;
@@ -72,7 +72,7 @@ impl<'a> Target<'a> {
             (Some(labels), _) if labels.len() > CLASSES => cells.fail(TOO_MANY_CLASSES)?,
             (Some([positive, other]), Some(_)) => {
                 column.encoding = Encoding::categories(vec![other.clone(), positive.clone()]);
-                column.encode(&mut cells, None)?;
+                column.encode_levels(&mut cells)?;
             }
             (Some(labels), Some(_)) => cells.fail(Cause::NotTwoClasses(labels.len()))?,
             _ => {}

@@ -158,8 +158,8 @@ impl Reader<'_> {
         complete: &mut Complete,
     ) -> Result<Dataset> {
         let (mut column, mut cells) = (self.schema.0.target.clone(), target.cells(0));
-        column.settle(&mut cells)?;
-        if let unseen @ [_, ..] = &column.encode(&mut cells, None)?[..] {
+        let shown = column.settle(&mut cells)?;
+        if let unseen @ [_, ..] = &column.encode(&mut cells, shown)?[..] {
             let known = column.levels().unwrap_or_default().to_vec();
             return cells.fail(Cause::UnseenClasses { unseen: unseen.into(), known });
         }
@@ -206,16 +206,19 @@ impl Reader<'_> {
             table.notes.push(Note::ByPosition);
         }
         let positions = self.positions(&table.names)?;
+        let (mut columns, mut shown) = (self.schema.columns().to_vec(), Vec::new());
         // For numbers and for dates: another format than the fit's, which some column shows.
-        let (mut columns, mut departures) = (self.schema.columns().to_vec(), [None; 2]);
+        let mut departures = [None; 2];
         let family = |column: &Column| usize::from(column.kind() == Some(Kind::Date));
         for (column, &position) in columns.iter_mut().zip(&positions) {
-            let shown = column.settle(&mut table.cells(position))?;
+            let format = column.settle(&mut table.cells(position))?;
             let departure = &mut departures[family(column)];
-            *departure = departure.or(shown.filter(|_| shown != column.format()));
+            *departure = departure.or(format.filter(|_| format != column.format()));
+            shown.push(format);
         }
-        for (column, &position) in columns.iter().zip(&positions) {
-            let levels = column.encode(&mut table.cells(position), departures[family(column)])?;
+        for ((column, &position), shown) in columns.iter().zip(&positions).zip(shown) {
+            let shown = shown.or(departures[family(column)]);
+            let levels = column.encode(&mut table.cells(position), shown)?;
             if !levels.is_empty() {
                 table.notes.push(Note::Unseen { column: column.name.clone(), levels });
             }

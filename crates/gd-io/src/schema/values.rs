@@ -3,7 +3,7 @@
 //! A cell such as `1,234` or `01/02/2024` has two readings. Its column's format chooses between
 //! them. Other cells can only contradict that format, and then the cell is refused.
 
-use super::{Column, Encoding, levels};
+use super::{Column, Encoding};
 use crate::cell::{Kind, Meaning, Readings, number::label, text::tidied};
 use crate::error::{Error, Problem, Result};
 use crate::formats::{Cells, Text};
@@ -63,11 +63,13 @@ impl Column {
     /// Takes the format from the user's word or, if the column has none yet, from the file.
     /// Returns the one that the cells show.
     pub fn settle(&mut self, cells: &mut Cells) -> Result<Option<Format>> {
-        let (shown, style) = (self.shown(cells), &cells.table.style);
+        let style = &cells.table.style;
+        if let Encoding::Date { order } = &mut self.encoding {
+            *order = style.given.date_order.or(*order);
+        }
+        let shown = self.shown(cells);
         match &mut self.encoding {
-            Encoding::Date { order } => {
-                *order = style.given.date_order.or(*order).or(shown.map(|format| ORDERS[format]));
-            }
+            Encoding::Date { order } => *order = order.or(shown.map(|format| ORDERS[format])),
             Encoding::Number { decimal, grouped, .. }
                 if decimal.is_none() || style.given.decimal.is_some() =>
             {
@@ -83,15 +85,11 @@ impl Column {
         Ok(shown)
     }
 
-    /// Gives each text its value or its level's code, and returns the levels that are unknown.
-    /// `departure` is another format than the fit's, which other columns of the file show.
-    pub fn encode(&self, cells: &mut Cells, departure: Option<Format>) -> Result<Vec<String>> {
-        if let Encoding::Categories { levels, as_written } = &self.encoding {
-            let gap = if self.has_indicator() { levels.len() as f64 } else { f64::NAN };
-            return levels::encode(cells, levels, *as_written, gap);
-        }
-        check_kind(cells, self.kind().unwrap_or(Kind::Number))?;
-        let shown = self.shown(cells).or(departure);
+    /// Gives each text of a settled column its value, or its level's code. Returns the levels that
+    /// are unknown. `shown` is the format that the column's cells show, or else the file's others.
+    pub fn encode(&self, cells: &mut Cells, shown: Option<Format>) -> Result<Vec<String>> {
+        let Some(kind) = self.kind() else { return self.encode_levels(cells) };
+        check_kind(cells, kind)?;
         let value = |(text, meaning): (&Text, &Meaning)| match meaning {
             Meaning::Value(_, readings) => self.choose(cells, text, readings, shown),
             _ => Ok(f64::NAN),
