@@ -37,6 +37,8 @@ pub enum Note {
     Merged { column: String, merges: Vec<(String, String)> },
     #[error("Read the point in {} as a decimal point.", quoted(.0))]
     DecimalPoint(String),
+    #[error("Read the last number in {} as the year.", quoted(.0))]
+    YearLast(String),
     #[error("Column {} {}.", quoted(.column), measured(.kind))]
     Read { column: String, kind: Kind },
     #[error("Column {} holds codes such as {}, read as categories.", quoted(.column), quoted(.example))]
@@ -82,6 +84,7 @@ impl Note {
             Self::LeftOutRows { .. } => &[Setting::Missing],
             Self::Missing { .. } | Self::NotMissing { .. } => &[Setting::Missing],
             Self::DecimalPoint(_) => &[Setting::Decimal],
+            Self::YearLast(_) => &[Setting::DateOrder],
             Self::Totals(_) | Self::Read { .. } => &[Setting::Categorical],
             Self::Codes { .. } => &[Setting::Numeric],
             Self::FewValues { .. } => &[Setting::Missing, Setting::Numeric],

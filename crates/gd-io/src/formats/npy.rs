@@ -35,7 +35,8 @@ pub(super) fn read(mut stream: Stream, start: &[u8], file: Option<File>) -> Resu
     let mut array = match file.as_ref().and_then(Mapped::new) {
         Some(mapped) => Features::Mapped(mapped),
         None => match convert(stream, &header, shape)? {
-            grid if grid.texts.iter().any(|texts| !texts.list.is_empty()) => {
+            mut grid if !grid.texts.is_empty() => {
+                grid.texts.resize_with(grid.width, Default::default);
                 return Ok(Input::Table(Table::unnamed(grid).into()));
             }
             grid => Features::Dense(
@@ -63,7 +64,7 @@ fn convert(mut stream: Stream, header: &Header, (rows, width): (usize, usize)) -
         ("U", letters @ 1..LINE_BYTES) => (4, 4 * letters),
         _ => return Err(Cause::ElementType(descriptor.into()).into()),
     };
-    let (mut grid, is_fortran) = (Grid::new(width, Vec::new()), header.layout.is_fortran());
+    let (mut grid, is_fortran) = (Grid::block(width), header.layout.is_fortran());
     let (count, mut bytes) = (rows.saturating_mul(width), Vec::new());
     while let first = grid.cells.len()
         && first < count

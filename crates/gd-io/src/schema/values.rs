@@ -15,6 +15,7 @@ pub(super) type Format = usize;
 
 const POINT: Format = Decimal::Point as Format;
 const COMMA: Format = Decimal::Comma as Format;
+const YEAR_FIRST: Format = DateOrder::YearFirst as Format;
 const DECIMALS: [Decimal; 2] = [Decimal::Point, Decimal::Comma];
 const ORDERS: [DateOrder; 3] = [DateOrder::MonthFirst, DateOrder::DayFirst, DateOrder::YearFirst];
 
@@ -69,7 +70,10 @@ impl Column {
         }
         let shown = self.shown(cells);
         match &mut self.encoding {
-            Encoding::Date { order } => *order = order.or(shown.map(|format| ORDERS[format])),
+            Encoding::Date { order: order @ None } => {
+                *order = shown.map(|format| ORDERS[format]);
+                cells.note(unproven_year(cells, shown.unwrap_or(0)));
+            }
             Encoding::Number { decimal, grouped, .. }
                 if decimal.is_none() || style.given.decimal.is_some() =>
             {
@@ -146,6 +150,13 @@ fn unproven_point(cells: &mut Cells) -> Result<Decimal> {
         cells.note(Note::DecimalPoint(tidied(&cells.spelling(text))));
     }
     Ok(Decimal::Point)
+}
+
+/// A year of two digits is taken to come last, but `24/01/31` reads as well with the year first.
+fn unproven_year(cells: &Cells, order: Format) -> Option<Note> {
+    let (text, _) = readings(cells).find(|(_, of)| differ(of[order], of[YEAR_FIRST]))?;
+    let is_open = readings(cells).all(|(_, of)| !of[YEAR_FIRST].is_nan());
+    is_open.then(|| Note::YearLast(tidied(&cells.spelling(text))))
 }
 
 /// Refuses a cell of another kind. One that stands alone is more likely the mistake, and goes first.

@@ -155,3 +155,14 @@ fn a_target_of_few_whole_values_is_numbers_with_a_note() {
     assert_eq!(data.rows.notes[0].remedies(), [Setting::TargetKind(TargetKind::Classes)]);
     assert_eq!(table("x,y\n1,0.5\n2,1\n3,2\n").rows.notes, []);
 }
+
+#[test]
+fn dates_that_also_read_with_the_year_first_get_a_note() {
+    let is_noted = |dates: &[&str]| {
+        let notes = table(recurring(dates)).rows.notes;
+        notes.iter().any(|note| note.remedies() == [Setting::DateOrder])
+    };
+    assert!(is_noted(&["24/01/24", "24/01/31"]) && is_noted(&["24.01.31"]));
+    assert!(!is_noted(&["24/01/31", "24/01/99"]) && !is_noted(&["24/01/2031"]));
+    assert!(!is_noted(&["2024-01-31"]));
+}
