@@ -127,25 +127,6 @@ impl Csr {
         append(&mut self.values, &more.values)
     }
 
-    /// A copy of some rows, with the entries to which `column` gives a new index.
-    pub fn select(
-        &self,
-        rows: impl Iterator<Item = usize>,
-        mut column: impl FnMut(u32) -> Option<u32>,
-    ) -> Result<Self> {
-        let mut part = Self::with_capacity(self.indices.len())?;
-        for row in rows {
-            for at in row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row] {
-                if let Some(index) = column(self.indices[at]) {
-                    part.indices.push(index);
-                    part.values.push(self.values[at]);
-                }
-            }
-            part.ends.push(part.indices.len());
-        }
-        Ok(part)
-    }
-
     pub fn into_features(mut self, width: usize) -> Features {
         let shape = (self.ends.len(), width);
         self.ends.insert(0, 0);

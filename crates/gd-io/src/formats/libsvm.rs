@@ -4,7 +4,7 @@ use super::source::{Lines, lines, whole_lines};
 use super::{float, grid::Grid};
 use crate::cell::number::is_code;
 use crate::error::{Error, Problem, Result};
-use crate::features::Csr;
+use crate::features::{Csr, append};
 use crate::limits::COLUMN_INDEX;
 
 /// The rows of a file, with its own indices.
@@ -115,7 +115,13 @@ impl Libsvm {
 
     /// A copy of some rows. The first index is the file's, and the largest is their own.
     pub(super) fn select(&self, rows: &[usize]) -> Result<Self> {
-        let part = self.rows.select(rows.iter().copied(), Some)?;
+        let (all, mut part) = (&self.rows, Csr::default());
+        for &row in rows {
+            let entries = row.checked_sub(1).map_or(0, |before| all.ends[before])..all.ends[row];
+            append(&mut part.indices, &all.indices[entries.clone()])?;
+            append(&mut part.values, &all.values[entries])?;
+            part.ends.push(part.indices.len());
+        }
         let largest = part.indices.iter().copied().max();
         Ok(Self { labels: self.labels.select(rows)?, rows: part, zero: self.zero, largest })
     }

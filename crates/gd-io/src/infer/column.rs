@@ -96,17 +96,20 @@ fn as_scale(cells: &Cells, kind: &Kind, count: usize) -> Option<Note> {
 
 /// The column as this kind. Values are settled and encoded, and levels only sorted.
 pub(super) fn describe(cells: &mut Cells, kind: Option<Kind>) -> Result<Column> {
-    let column = cells.name();
     let mut doubtful = examples(cells, |meaning| meaning.is_gap() && *meaning != Meaning::Missing);
+    doubtful.retain(|text| kind.is_some() || is_marker(text));
+    let column = cells.name();
+    cells.note(match kind {
+        _ if doubtful.is_empty() => None,
+        Some(_) => Some(Note::Missing { column, cells: doubtful }),
+        None => Some(Note::NotMissing { column, cells: doubtful }),
+    });
     let Some(kind) = kind else {
-        doubtful.retain(|text| is_marker(text));
-        cells.note((!doubtful.is_empty()).then_some(Note::NotMissing { column, cells: doubtful }));
         return Ok(Column::new(cells.name(), Encoding::categories(levels::sorted(cells)?)));
     };
-    cells.note(
-        (!doubtful.is_empty()).then(|| Note::Missing { column: cells.name(), cells: doubtful }),
-    );
-    cells.note((kind != Kind::Number).then(|| Note::Read { column, kind: kind.clone() }));
+    if kind != Kind::Number {
+        cells.note(Note::Read { column: cells.name(), kind: kind.clone() });
+    }
     let mut column = Column::new(cells.name(), Encoding::of_kind(kind));
     let shown = column.settle(cells)?;
     column.encode(cells, shown).map(|_| column)

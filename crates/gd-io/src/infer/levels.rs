@@ -19,20 +19,21 @@ pub(super) fn sorted(cells: &mut Cells) -> Result<Vec<String>> {
     }
     let present = cells.texts().filter(|(_, meaning)| **meaning != Meaning::Missing);
     let mut sorted = Vec::from_iter(present.map(|(text, _)| {
-        let key = key(&level(&cells.spelling(text)));
-        let number = key.parse().ok().filter(|number: &f64| number.is_finite());
-        (number.unwrap_or(f64::INFINITY), (key, Reverse(text.count), cells.spelling(text)))
+        let spelling = cells.spelling(text);
+        (key(&level(&spelling)), Reverse(text.count), spelling)
     }));
-    sorted.sort_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
+    sorted.sort();
     let (mut levels, mut merges) = (Vec::new(), Vec::new());
-    for alike in sorted.chunk_by(|a, b| a.1.0 == b.1.0) {
-        let first = &alike[0].1.2;
-        let others = alike.iter().map(|(_, (_, _, other))| other).filter(|other| *other != first);
+    for alike in sorted.chunk_by(|a, b| a.0 == b.0) {
+        let (key, _, first) = &alike[0];
+        let others = alike.iter().map(|(_, _, other)| other).filter(|other| *other != first);
         merges.extend(others.map(|other| (other.to_string(), first.to_string())));
-        levels.push(level(first));
+        let number = key.parse().ok().filter(|number: &f64| number.is_finite());
+        levels.push((number.unwrap_or(f64::INFINITY), level(first)));
     }
+    levels.sort_by(|a, b| a.0.total_cmp(&b.0));
     cells.note((!merges.is_empty()).then(|| Note::Merged { column: cells.name(), merges }));
-    Ok(levels)
+    Ok(levels.into_iter().map(|(_, name)| name).collect())
 }
 
 /// Drops the levels that no complete row has, whose indicators would be all zeros, and moves the

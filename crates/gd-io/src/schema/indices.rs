@@ -30,7 +30,7 @@ impl Indices {
             && chosen.iter().all(|index| (self.base..self.base + self.width).contains(index))
     }
 
-    /// Renumbers the columns, leaving out the entries and rows that are not wanted.
+    /// Renumbers the columns in place, leaving out the entries and rows that are not wanted.
     pub fn features(
         &self,
         file: Libsvm,
@@ -46,14 +46,27 @@ impl Indices {
             rows.indices.iter_mut().for_each(|index| *index -= self.base);
             return Ok(rows.into_features(self.width as usize));
         }
-        let mut count = 0;
-        let rows = rows.select(complete.select(0..rows.ends.len()), |index| {
-            count += usize::from(index >= end);
-            match &self.chosen {
-                Some(chosen) => chosen.binary_search(&index).ok().map(|column| column as u32),
-                None => (index < end).then(|| index - self.base),
+        let (mut start, mut entries, mut count) = (0, 0, 0);
+        let mut flags = complete.flags.iter();
+        rows.ends.retain_mut(|row_end| {
+            let keep = flags.next() == Some(&true);
+            for at in (std::mem::replace(&mut start, *row_end)..*row_end).filter(|_| keep) {
+                let index = rows.indices[at];
+                let column = match &self.chosen {
+                    Some(chosen) => chosen.binary_search(&index).ok().map(|column| column as u32),
+                    None => (index < end).then(|| index - self.base),
+                };
+                count += usize::from(index >= end);
+                if let Some(column) = column {
+                    (rows.indices[entries], rows.values[entries]) = (column, rows.values[at]);
+                    entries += 1;
+                }
             }
-        })?;
+            *row_end = entries;
+            keep
+        });
+        rows.indices.truncate(entries);
+        rows.values.truncate(entries);
         if let (1.., Some(to)) = (count, file.largest) {
             notes.push(Note::UnseenIndices { count, from: end, to });
         }
