@@ -30,10 +30,16 @@ impl<'a> Dependence<'a> {
         Self { task: task.clone(), geometry }
     }
 
+    /// The number of directions, in each output, that change no prediction, if that is known.
+    pub fn nullity(&self) -> Option<usize> {
+        self.geometry.nullity()
+    }
+
     /// Takes from `direction` the part that changes no prediction.
     pub fn remove_from(&self, direction: &mut [f64]) {
         let Self { task, geometry } = self;
-        for output in direction.chunks_mut(task.rows.width()).filter(|_| !geometry.is_plain()) {
+        for output in direction.chunks_mut(task.rows.width()).filter(|_| self.nullity() != Some(0))
+        {
             let idle = geometry.flat_part(task, output.to_vec());
             add_scaled(output, -1.0, &idle);
         }

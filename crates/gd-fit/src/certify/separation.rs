@@ -11,7 +11,7 @@ use std::ops::{Range, RangeInclusive};
 /// matters to the loss, and above it a row is too near to rounding to prove anything.
 const DEPTHS: RangeInclusive<f64> = 1.0..=15.0;
 /// How often rows that a direction moves backwards are taken back in.
-const ATTEMPTS: usize = 4;
+const ATTEMPTS: usize = 8;
 /// In a direction whose largest standard weight is 1, less than this is the noise of its computation.
 const NOISE: f64 = 1e-13;
 /// A row that falls back by less than this, and by a small share of the highest lead, is a tie.
@@ -83,15 +83,21 @@ fn in_part(
             layout.clone(),
             weights,
         );
+        let nullity = Some(others.nullity()).filter(|&nullity| nullity != Some(0))?;
+        let dependence = dependence.get_or_insert_with(|| Dependence::of_columns(task, layout));
+        let independent_outputs = (task.rows.outputs() - 1).max(1);
+        if nullity.is_some()
+            && nullity == dependence.nullity().map(|each| each * independent_outputs)
+        {
+            return None;
+        }
         let mut best = None;
-        for seed in [weights].into_iter().chain(step).filter(|_| !others.is_plain()) {
+        for seed in step.into_iter().chain([weights]) {
             // The errors of a part that is small beside its seed are not small beside itself, so it is done twice.
             let mut direction = seed.to_vec();
             for _ in 0..2 {
                 direction = others.flat_part(task, direction);
-                dependence
-                    .get_or_insert_with(|| Dependence::of_columns(task, layout))
-                    .remove_from(&mut direction);
+                dependence.remove_from(&mut direction);
                 task.rows.centre_classes(&mut direction, task.rows.width());
             }
             let size = largest(&direction);

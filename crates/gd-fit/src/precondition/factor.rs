@@ -172,6 +172,11 @@ impl Factor {
         self.cholesky.rank() == self.cross.nrows() && !self.level_scale.contains(&0.0)
     }
 
+    /// The number of directions with no curvature.
+    pub fn nullity(&self) -> usize {
+        self.flat.ncols() + self.level_scale.iter().filter(|&&scale| scale == 0.0).count()
+    }
+
     /// T·v
     pub fn apply(&self, v: &[f64]) -> Vec<f64> {
         let (rank, dense) = (self.cholesky.rank(), self.cross.nrows());

@@ -6,14 +6,15 @@ mod factor;
 pub(crate) use basis::Basis;
 pub(crate) use factor::Factor;
 
-use crate::rows::{Gram, Hessian, Layout};
+use crate::rows::{Gram, Hessian, Layout, Rows};
 use crate::task::Task;
 use crate::vectors::*;
 use factor::Cholesky;
 use faer::Mat;
 
-/// Conjugate gradients end here at the latest. They take a step or two in a complete basis.
+/// Conjugate gradients end here at the latest. A complete basis that needs more than a few is better renewed.
 const MOST_ITERATIONS: usize = 2000;
+const FEW_ITERATIONS: usize = 10;
 /// One run of conjugate gradients can lower the squared residual by about this factor.
 const SOLVED: f64 = 1e-16;
 /// A flat part is found once the squared move of the margins has fallen by this factor.
@@ -65,9 +66,19 @@ impl<'a> Geometry<'a> {
         means
     }
 
+    /// Whether the Gram matrix is whole, and from all of `rows`.
+    pub fn is_exact(&self, rows: &Rows<'_>) -> bool {
+        self.layout.is_complete() && self.hessian.rows.count() == rows.count()
+    }
+
     /// Whether the Gram matrix is whole, and shows a curvature in every direction.
     pub fn is_plain(&self) -> bool {
         self.layout.is_complete() && self.basis.factors.iter().all(Factor::is_plain)
+    }
+
+    /// The number of directions with no curvature, if the Gram matrix is whole.
+    pub fn nullity(&self) -> Option<usize> {
+        self.layout.is_complete().then(|| self.basis.factors.iter().map(Factor::nullity).sum())
     }
 
     /// The directions that the factors found flat.
@@ -89,7 +100,8 @@ impl<'a> Geometry<'a> {
     ) -> Vec<f64> {
         let (mut x, mut direction) = (vec![0.0; target.len()], vec![0.0; target.len()]);
         let (mut residual, mut last, mut lowest) = (target, f64::INFINITY, f64::INFINITY);
-        for iteration in 0..MOST_ITERATIONS {
+        for iteration in 0..if self.layout.is_complete() { FEW_ITERATIONS } else { MOST_ITERATIONS }
+        {
             let v = self.basis.pull_back(&residual);
             let square = dot(&v, &v);
             lowest = lowest.min(square);

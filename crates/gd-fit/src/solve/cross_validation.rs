@@ -15,8 +15,10 @@ const DECADES: i32 = 30;
 const TOLERANCE: f64 = 1e-7;
 /// The training loss has not changed if it has by less than this share.
 const UNCHANGED: f64 = 1e-5;
-/// With no unpenalised fit to reach, the path ends once this share of the null fit's loss is left.
+/// With no unpenalised fit to reach, the path ends once this share of the null fit's loss is left, and
+/// the trials of a decade ago were within this factor of the best.
 const INTERPOLATED: f64 = 1e-4;
+const SETTLED: f64 = 1.01;
 /// It also ends when a whole decade is this much worse than the best, unless the unpenalised fit is better.
 const WORSE: f64 = 1.2;
 /// Up to this many folds are fitted side by side, and keep their rows and geometry from trial to trial.
@@ -77,7 +79,14 @@ impl<'a> Folds<'_, 'a> {
                     training <= lowest * (1.0 + UNCHANGED) + f64::EPSILON * self.task.null.loss
                         || (is_past && loss > best)
                 }
-                None => is_past || training <= INTERPOLATED * self.task.null.loss,
+                None => {
+                    let has_settled = trials
+                        .iter()
+                        .rev()
+                        .nth(PER_DECADE as usize)
+                        .is_some_and(|earlier| earlier.loss <= SETTLED * best);
+                    is_past || (has_settled && training <= INTERPOLATED * self.task.null.loss)
+                }
             };
             if is_over {
                 break;
@@ -98,7 +107,7 @@ impl<'a> Folds<'_, 'a> {
     /// The training and held-out loss with no penalty, if there is a single such fit.
     fn unpenalised(&self) -> Result<Option<(f64, f64)>, Error> {
         let (task, rows) = (self.task, &self.task.rows);
-        if rows.places().len() >= rows.count() - rows.count().div_ceil(self.count) {
+        if rows.places().len() > rows.count() - rows.count().div_ceil(self.count) {
             return Ok(None);
         }
         if task.may_separate() {

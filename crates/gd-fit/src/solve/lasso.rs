@@ -13,8 +13,9 @@ use crate::vectors::*;
 const SETTLED: f64 = 1e-4;
 const MOST_SWEEPS: usize = 50;
 
-/// A flat direction is given this curvature, so that it is followed until a weight reaches 0.
-const FLAT_CURVATURE: f64 = 1e-12;
+/// A flat direction is given the curvature 1/stretch², so that it is followed until a weight reaches 0.
+/// Larger weights have further to go, and get more stretch, within what rounding allows.
+const STRETCH: (f64, f64) = (1e6, 1e11);
 /// Along a flat direction, a smaller share of the penalty's slopes is what rounding leaves of a tie.
 const TIE: f64 = 1e-9;
 
@@ -33,7 +34,11 @@ pub(super) fn step<'a>(
     let factor = &geometry.basis.factors[0];
     let [mut own, gradient, l1] =
         [&weights, &gradient, &task.penalty.l1].map(|all| gather(all, &factor.coordinates));
-    fall += by_signs(factor, &l1, &gradient, &mut own);
+    let size: f64 = own.iter().zip(&factor.curvatures).map(|(w, h)| h * w * w).sum();
+    let stretch = (size / (TIE * task.objective(point)).max(f64::MIN_POSITIVE))
+        .sqrt()
+        .clamp(STRETCH.0, STRETCH.1);
+    fall += by_signs(factor, stretch, &l1, &gradient, &mut own);
     scatter(&own, &factor.coordinates, &mut weights);
     add_scaled(&mut weights, -1.0, &point.weights);
     (weights, fall)
@@ -97,9 +102,14 @@ fn by_coordinates(
 /// Heads for the minimum with the present signs, as far as the model falls. A weight that passes 0 on
 /// the way changes its sign, and one at which the fall ends stays at 0 (Lee, Battle, Raina and Ng's
 /// feature-sign search, 2007). In the basis, keeping it there is an orthogonal projection. Returns the fall.
-fn by_signs(factor: &Factor, l1: &[f64], gradient: &[f64], weights: &mut [f64]) -> f64 {
-    let (size, flat, stretch) =
-        (weights.len(), factor.flat.as_ref(), FLAT_CURVATURE.sqrt().recip());
+fn by_signs(
+    factor: &Factor,
+    stretch: f64,
+    l1: &[f64],
+    gradient: &[f64],
+    weights: &mut [f64],
+) -> f64 {
+    let (size, flat) = (weights.len(), factor.flat.as_ref());
     let along_flat = |g: &[f64], is_tie: f64| {
         let slope = |k| {
             let direction = factor.flat.col_as_slice(k);

@@ -61,6 +61,8 @@ pub(crate) struct Solver<'a> {
     /// The last estimate of the fall that is left.
     left: f64,
     caution: f64,
+    /// Whether the certificate has refused a point.
+    was_refused: bool,
     rounds: usize,
     steps: usize,
 }
@@ -87,6 +89,7 @@ impl<'a> Solver<'a> {
             geometry: None,
             left: f64::INFINITY,
             caution: CAUTION,
+            was_refused: false,
             rounds: 0,
             steps: 0,
         })
@@ -172,8 +175,10 @@ impl<'a> Solver<'a> {
                     return Ok(self.solution(status));
                 }
                 Verdict::Open(step) => {
-                    strictness *= if end == End::Arrived { 0.1 } else { 1.0 };
-                    self.caution = 0.0;
+                    if end == End::Arrived {
+                        (strictness, self.caution) = (strictness / 10.0, 0.0);
+                    }
+                    self.was_refused = true;
                     self.policy = self.policy.grown();
                     self.follow_newton(&step);
                     watcher(self.objective());

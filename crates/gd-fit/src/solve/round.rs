@@ -2,7 +2,7 @@
 
 use super::policy::{self, Pace, Plan, Policy, pass_work};
 use super::rebased::Rebased;
-use super::{Solver, Watcher, lasso};
+use super::{Solver, Watcher};
 use crate::precondition::{Basis, Geometry};
 use crate::rows::Hessian;
 use crate::task::{Point, Task};
@@ -11,6 +11,8 @@ use gd_core::{AnyMethod, Descent, Lbfgs};
 
 /// Steps in the first round. Each later one has as many more.
 const ROUND_STEPS: usize = 40;
+/// A fit that needs more rounds than this has a curvature that changes too fast for L-BFGS to learn.
+const SMOOTH_ROUNDS: usize = 2;
 /// By how much an incomplete basis is taken to underrate the gap. With a penalty there is a true bound, which
 /// saves conjugate gradients and is worth waiting for.
 const UNDERRATED: f64 = 1e2;
@@ -29,9 +31,13 @@ pub(super) enum End {
 }
 
 impl<'a> Solver<'a> {
+    /// Newton's steps take the place of the default method alone.
+    fn is_default(&self) -> bool {
+        self.method == AnyMethod::Lbfgs(Lbfgs::default())
+    }
+
     pub(super) fn plan(&self, policy: Policy) -> Plan {
-        // Under L1 a complete Gram matrix takes the place of the method, so it stands in for the default alone.
-        match self.task.penalty.has_l1 && self.method != AnyMethod::Lbfgs(Lbfgs::default()) {
+        match self.task.penalty.has_l1 && !self.is_default() {
             true => policy.partial(&self.task),
             false => policy.plan(&self.task, &self.point),
         }
@@ -83,7 +89,7 @@ impl<'a> Solver<'a> {
         let stretch = task.rows.count() as f64 / geometry.hessian.rows.count() as f64;
         let means = if is_complete { vec![] } else { geometry.means(&task) };
         // A point that the certificate has refused is not offered again.
-        let fewest_steps = usize::from(self.caution == 0.0);
+        let fewest_steps = usize::from(self.was_refused);
         let mut review = |point: &Point, fall: f64| {
             let estimate = match (for_proof, is_complete, !task.penalty.is_none()) {
                 (false, ..) => fall,
@@ -111,7 +117,14 @@ impl<'a> Solver<'a> {
             }
         };
         let end = match (task.penalty.has_l1, is_complete) {
-            (true, true) => self.by_proximal_newton(&mut geometry, &mut review, watcher),
+            (true, true) => self.by_newton(&mut geometry, &mut review, watcher),
+            (false, true)
+                if self.rounds > SMOOTH_ROUNDS
+                    && geometry.is_exact(&task.rows)
+                    && self.is_default() =>
+            {
+                self.by_newton(&mut geometry, &mut review, watcher)
+            }
             (true, false) => {
                 self.by_method(&geometry.diagonal(&task), false, &mut review, watcher)?
             }
@@ -158,7 +171,7 @@ impl<'a> Solver<'a> {
         Ok(end)
     }
 
-    fn by_proximal_newton(
+    fn by_newton(
         &mut self,
         geometry: &mut Geometry<'a>,
         review: &mut dyn FnMut(&Point, f64) -> Option<End>,
@@ -166,7 +179,7 @@ impl<'a> Solver<'a> {
     ) -> End {
         loop {
             let step;
-            (step, self.left) = lasso::step(&self.task, &self.point, geometry);
+            (step, self.left) = self.newton_step(geometry);
             let keeps_zeros =
                 self.point.weights.iter().zip(&step).all(|(w, d)| (*w == 0.0) == (w + d == 0.0));
             match review(&self.point, self.left) {
@@ -174,10 +187,11 @@ impl<'a> Solver<'a> {
                 Some(end) if self.has_all_columns(geometry) => return end,
                 _ => {}
             }
-            if !self.line_search(&step, self.left) {
-                return End::Stuck;
-            }
+            let end = self.line_search(&step, self.left);
             watcher(self.objective());
+            if let Some(end) = end {
+                return end;
+            }
             if !self.has_all_columns(geometry) || self.left <= self.task.floor(&self.point) {
                 return End::Outgrown;
             }
@@ -186,8 +200,9 @@ impl<'a> Solver<'a> {
 
     /// Whether the working set has every column that would leave 0.
     fn has_all_columns(&self, geometry: &Geometry<'_>) -> bool {
-        policy::violations(&self.task, &self.point)
-            .iter()
-            .all(|&(place, _)| geometry.layout.has(place))
+        !self.task.penalty.has_l1
+            || policy::violations(&self.task, &self.point)
+                .iter()
+                .all(|&(place, _)| geometry.layout.has(place))
     }
 }

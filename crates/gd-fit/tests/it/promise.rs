@@ -189,3 +189,17 @@ fn the_table_prints_only_right_digits() {
         }
     }
 }
+
+#[test]
+fn an_outlier_that_no_sample_sees_costs_few_passes_on_either_side() {
+    let data =
+        Generator::new(140_000, 3).weights([1.0, -1.0, 0.5]).noise(2.0).regression().unwrap();
+    for (classes, l1, outlier) in [(2, 0.0, 1e8), (2, 1e-7, -1e8), (3, 0.0, -1e6), (3, 1e-6, 1e8)] {
+        let (mut x, mut y) = (data.x.clone(), cut(&data.y, classes));
+        (x[[70_001, 0]], y[70_001]) = (outlier, 1.0);
+        let model = Fit::logistic().l1(l1).run(&x, &y).unwrap();
+        assert!(model.passes < 150, "{} passes", model.passes);
+        let problem = Problem { weights: Array1::ones(y.len()), x, y };
+        assert_promise(&problem, &model, &format!("{classes} classes, {outlier}"));
+    }
+}
