@@ -102,6 +102,13 @@ fn dense(
     let mut wider = reserved(if in_place { 0 } else { grid.rows() * width })?;
     let (mut encoded, mut count) = (vec![0.0; width], 0);
     for row in rows {
+        let (from, to) = (row * grid.width, count * width);
+        count += 1;
+        // This loop has one thread, so sparing a table of plain numbers a copy shortens the read.
+        if let [[Slot { is_plain: true, position, .. }, ..]] = runs[..] {
+            grid.cells.copy_within(from + position..from + position + width, to);
+            continue;
+        }
         encoded.fill(0.0);
         for run in &runs {
             match run {
@@ -111,10 +118,9 @@ fn dense(
             }
         }
         match in_place {
-            true => grid.cells[count * width..][..width].copy_from_slice(&encoded),
+            true => grid.cells[to..][..width].copy_from_slice(&encoded),
             false => wider.extend_from_slice(&encoded),
         }
-        count += 1;
     }
     let mut cells = if in_place { grid.cells } else { wider };
     cells.truncate(count * width);

@@ -88,6 +88,13 @@ impl<'a> Cursor<'a> {
     /// Steps over what ends a cell, and says whether the row has another.
     #[inline(always)]
     pub fn next_in_row(&mut self) -> bool {
+        if let [first, rest @ ..] = self.rest
+            && *first == self.separator
+            && *first != b' '
+        {
+            self.rest = rest;
+            return true;
+        }
         let text = self.unpadded(self.rest);
         let (rest, more) = match text {
             [first, rest @ ..] if *first == self.separator => (rest, true),
