@@ -11,6 +11,8 @@ use crate::{Objective, Point, Problem, Real};
 const FEW: usize = 12;
 /// The share of a Newton step's worth that a probe covers: a quarter of its length.
 const REACH: f64 = 1.0 / 16.0;
+/// The share of a variable's size that the first probe covers.
+const FIRST: f64 = 1e-3;
 /// The most rounds of probes.
 const ROUNDS: usize = 24;
 /// A step within this factor of the one wanted will do.
@@ -62,9 +64,9 @@ impl Probing {
             let (smooth, mut origin) =
                 (Problem { l1: 0.0, bounds: &[], ..*problem }, point.clone());
             smooth.evaluate(&mut origin);
-            self.measure(problem, point, (&smooth, &origin), None)
+            Probe::new(self, problem, point, (&smooth, &origin)).scales(None)
         } else {
-            self.measure(problem, point, (problem, point), None)
+            Probe::new(self, problem, point, (problem, point)).scales(None)
         }
     }
 
@@ -75,98 +77,13 @@ impl Probing {
         point: &Point<F>,
         loss: f64,
     ) -> Vec<f64> {
-        self.measure(problem, point, (problem, point), Some(loss))
-    }
-
-    /// Probes `probed` around `origin`, which is `point` as that sees it.
-    fn measure<F: Real, O: Objective<F> + ?Sized>(
-        self,
-        problem: &Problem<O>,
-        point: &Point<F>,
-        (probed, origin): (&Problem<O>, &Point<F>),
-        given_worth: Option<f64>,
-    ) -> Vec<f64> {
-        let size = |i: usize| point.weights[i].wide().abs();
-        let derivative = |i: usize| point.gradient[i].wide().abs();
-        // A shorter step would lose its length to rounding.
-        let shortest = |i| 256.0 * F::epsilon().wide() * size(i);
-        let dimension = point.weights.len();
-        // Most problems of many variables have one unit for all, and sizes that are a matter of chance.
-        let common = (self == Self::Jointly).then(|| median((0..dimension).map(size).collect()));
-        let first = |i| {
-            let size = common.unwrap_or_else(|| size(i));
-            shortest(i).max(1e-3 * if size > 0.0 { size } else { 1.0 })
-        };
-        let axis = |i| Axis {
-            step: first(i),
-            curvature: 0.0,
-            earlier_curvature: 0.0,
-            stride: 1.0,
-            is_settled: problem.is_fixed(i),
-        };
-        let mut axes: Vec<_> = (0..dimension).map(axis).collect();
-        let mut probe =
-            Probe { problem, probed, origin, moved: origin.clone(), open: vec![], count: 0 };
-        let mut worth = 1.0;
-
-        let mut is_rough = self == Self::Jointly;
-        for round in 0..ROUNDS {
-            probe.round(self, round, &mut axes);
-            worth = given_worth.unwrap_or_else(|| natural_worth(point, &axes, shortest));
-            for (i, axis) in axes.iter_mut().enumerate() {
-                let wanted = axis.step_worth(worth, derivative(i)).max(shortest(i));
-                let leeway = if axis.is_quadratic() || is_rough { CLOSE * CLOSE } else { CLOSE };
-                let has_no_effect = wanted.is_infinite() && axis.step >= FURTHEST * first(i);
-                axis.is_settled = problem.is_fixed(i)
-                    || has_no_effect
-                    || (round > 0 && is_within(wanted / axis.step, leeway));
-                if !axis.is_settled {
-                    axis.approach(wanted.min(FURTHEST * axis.step.max(first(i))));
-                }
-            }
-            if axes.iter().all(|axis| axis.is_settled) {
-                // While some steps were far too long, they swamped the gradients of their neighbours.
-                if !(std::mem::take(&mut is_rough)
-                    && typical(axes.iter().map(|axis| axis.step)).is_none())
-                {
-                    break;
-                }
-                axes.iter_mut().enumerate().for_each(|(i, axis)| {
-                    (axis.is_settled, axis.stride) = (problem.is_fixed(i), 1.0)
-                });
-            }
-        }
-        let scale = |(i, axis): (usize, &Axis)| {
-            let step = axis.step_worth(worth, derivative(i));
-            let step =
-                if step.is_finite() { step.min(CLOSE * CLOSE * axis.step) } else { first(i) };
-            step.max(axis.step.min(first(i)) / (CLOSE * CLOSE)).max(shortest(i)) / worth.sqrt()
-        };
-        let scales = axes.iter().enumerate().map(scale);
-        let mut scales: Vec<_> =
-            scales.map(|scale| scale.clamp(f64::MIN_POSITIVE, f64::MAX)).collect();
-        if let Some(typical) =
-            (self == Self::Jointly).then(|| typical(scales.iter().copied())).flatten()
-        {
-            for (scale, axis) in scales.iter_mut().zip(&axes) {
-                // A search keeps the caller's units where they will do. A kick gains from every exact scale.
-                let is_kept = given_worth.is_some() && axis.is_quadratic();
-                *scale =
-                    if is_within(*scale / typical, NOISE) && !is_kept { typical } else { *scale };
-            }
-        }
-        scales
+        Probe::new(self, problem, point, (problem, point)).scales(Some(loss))
     }
 }
 
 impl Axis {
     fn is_quadratic(&self) -> bool {
         is_within(self.curvature / self.earlier_curvature, 1.25)
-    }
-
-    /// The step that is worth this much loss. Along a straight line the derivative limits it.
-    fn step_worth(&self, loss: f64, derivative: f64) -> f64 {
-        (loss.sqrt() / self.curvature.sqrt()).min(loss / (REACH * derivative))
     }
 
     /// Moves the step towards `wanted`. On a log scale, turning back halves the stride.
@@ -180,67 +97,179 @@ impl Axis {
     }
 }
 
-/// The loss that a step should be worth: a share of the best Newton step along an axis, gᵢ²/cᵢ, within
-/// what the sizes of loss and weights suggest and what rounding resolves.
-fn natural_worth<F: Real>(point: &Point<F>, axes: &[Axis], shortest: impl Fn(usize) -> f64) -> f64 {
-    let (mut newton, mut most, mut least) = (0f64, point.loss.abs(), 0f64);
-    for (i, axis) in axes.iter().enumerate() {
-        let (w, g) = (point.weights[i].wide(), point.gradient[i].wide());
-        newton = newton.max(g * (g / axis.curvature));
-        most = most.max((g * w).abs());
-        if axis.curvature.is_finite() {
-            least = least.max(axis.curvature * shortest(i) * shortest(i));
-        }
-    }
-    let most = if most > 0.0 { 2.0 * most } else { norm(&point.gradient) };
-    let least = least.max(F::epsilon().wide() * point.loss.abs()).max(f64::MIN_POSITIVE);
-    (REACH * newton.min(most)).max(least).min(f64::MAX)
-}
-
 struct Probe<'a, F, O: ?Sized> {
-    /// For its bounds.
+    probing: Probing,
     problem: &'a Problem<'a, O>,
+    point: &'a Point<F>,
+    /// What is probed, and `point` as that sees it.
     probed: &'a Problem<'a, O>,
     origin: &'a Point<F>,
+    /// The size that stands for every variable's, if one does.
+    common_size: Option<f64>,
+    axes: Vec<Axis>,
     moved: Point<F>,
-    /// The axes that are being probed, and the probes made so far.
-    open: Vec<usize>,
+    /// The probes made so far.
     count: usize,
 }
 
-impl<F: Real, O: Objective<F> + ?Sized> Probe<'_, F, O> {
-    /// Measures the curvature of each axis that is not settled.
-    /// The first two rounds look to one side each, which is enough for a quadratic.
-    fn round(&mut self, probing: Probing, round: usize, axes: &mut [Axis]) {
-        let mut open = std::mem::take(&mut self.open);
+impl<'a, F: Real, O: Objective<F> + ?Sized> Probe<'a, F, O> {
+    fn new(
+        probing: Probing,
+        problem: &'a Problem<O>,
+        point: &'a Point<F>,
+        (probed, origin): (&'a Problem<O>, &'a Point<F>),
+    ) -> Self {
+        // Most problems of many variables have one unit for all, and sizes that are a matter of chance.
+        let sizes = point.weights.iter().map(|w| w.wide().abs());
+        let common_size = (probing == Probing::Jointly).then(|| median(sizes.collect()));
+        let mut probe = Self {
+            probing,
+            problem,
+            point,
+            probed,
+            origin,
+            common_size,
+            axes: vec![],
+            moved: origin.clone(),
+            count: 0,
+        };
+        let axis = |i| Axis {
+            step: probe.first_step(i),
+            curvature: 0.0,
+            earlier_curvature: 0.0,
+            stride: 1.0,
+            is_settled: problem.is_fixed(i),
+        };
+        probe.axes = (0..point.weights.len()).map(axis).collect();
+        probe
+    }
+
+    /// The scales over steps of the given worth, or else of the natural one.
+    fn scales(mut self, given_worth: Option<f64>) -> Vec<f64> {
+        let (mut worth, mut is_rough, mut open) = (1.0, self.probing == Probing::Jointly, vec![]);
+        for round in 0..ROUNDS {
+            self.round(round, &mut open);
+            worth = given_worth.unwrap_or_else(|| self.natural_worth());
+            if !self.adjust(worth, round > 0, is_rough) {
+                continue;
+            }
+            // If the units differ widely, steps that were far too long have swamped the gradients of
+            // their neighbours, so all are probed once more.
+            if !std::mem::take(&mut is_rough)
+                || typical(self.axes.iter().map(|axis| axis.step)).is_some()
+            {
+                break;
+            }
+            for (i, axis) in self.axes.iter_mut().enumerate() {
+                (axis.is_settled, axis.stride) = (self.problem.is_fixed(i), 1.0);
+            }
+        }
+        let mut scales = Vec::from_iter((0..self.axes.len()).map(|i| self.scale(i, worth)));
+        if self.probing == Probing::Jointly
+            && let Some(typical) = typical(scales.iter().copied())
+        {
+            for (scale, axis) in scales.iter_mut().zip(&self.axes) {
+                // A search keeps the caller's units where they will do. A kick gains from every exact scale.
+                let is_kept = given_worth.is_some() && axis.is_quadratic();
+                *scale =
+                    if is_within(*scale / typical, NOISE) && !is_kept { typical } else { *scale };
+            }
+        }
+        scales
+    }
+
+    /// Moves each step towards the one that has this `worth`. Returns whether all have settled.
+    fn adjust(&mut self, worth: f64, may_settle: bool, is_rough: bool) -> bool {
+        for i in 0..self.axes.len() {
+            let (wanted, first) = (self.wanted_step(i, worth), self.first_step(i));
+            let axis = &mut self.axes[i];
+            let leeway = if axis.is_quadratic() || is_rough { CLOSE * CLOSE } else { CLOSE };
+            let has_no_effect = wanted.is_infinite() && axis.step >= FURTHEST * first;
+            axis.is_settled = self.problem.is_fixed(i)
+                || has_no_effect
+                || (may_settle && is_within(wanted / axis.step, leeway));
+            if !axis.is_settled {
+                axis.approach(wanted.min(FURTHEST * axis.step.max(first)));
+            }
+        }
+        self.axes.iter().all(|axis| axis.is_settled)
+    }
+
+    /// A step that is far from those probed is not trusted. A variable with no effect goes by its size.
+    fn scale(&self, i: usize, worth: f64) -> f64 {
+        let (wanted, probed, first) =
+            (self.wanted_step(i, worth), self.axes[i].step, self.first_step(i));
+        let step = if wanted.is_finite() { wanted.min(CLOSE * CLOSE * probed) } else { first };
+        let step = step.max(probed.min(first) / (CLOSE * CLOSE)).max(self.shortest_step(i));
+        (step / worth.sqrt()).clamp(f64::MIN_POSITIVE, f64::MAX)
+    }
+
+    /// The step that is worth this much loss. Along a straight line the derivative limits it.
+    fn wanted_step(&self, i: usize, worth: f64) -> f64 {
+        let (curvature, derivative) = (self.axes[i].curvature, self.point.gradient[i].wide().abs());
+        (worth.sqrt() / curvature.sqrt())
+            .min(worth / (REACH * derivative))
+            .max(self.shortest_step(i))
+    }
+
+    fn first_step(&self, i: usize) -> f64 {
+        let size = self.common_size.unwrap_or_else(|| self.point.weights[i].wide().abs());
+        self.shortest_step(i).max(FIRST * if size > 0.0 { size } else { 1.0 })
+    }
+
+    /// A shorter step would lose its length to rounding.
+    fn shortest_step(&self, i: usize) -> f64 {
+        256.0 * F::epsilon().wide() * self.point.weights[i].wide().abs()
+    }
+
+    /// The loss that a step should be worth: a share of the best Newton step along an axis, gᵢ²/cᵢ,
+    /// within what the sizes of loss and weights suggest and what rounding resolves.
+    fn natural_worth(&self) -> f64 {
+        let Point { weights, gradient, loss } = self.point;
+        let (mut newton, mut most, mut least) =
+            (0f64, loss.abs(), F::epsilon().wide() * loss.abs());
+        for (i, axis) in self.axes.iter().enumerate() {
+            let (w, g) = (weights[i].wide(), gradient[i].wide());
+            newton = newton.max(g * (g / axis.curvature));
+            most = most.max((g * w).abs());
+            if axis.curvature.is_finite() {
+                least = least.max(axis.curvature * self.shortest_step(i) * self.shortest_step(i));
+            }
+        }
+        let most = if most > 0.0 { 2.0 * most } else { norm(gradient) };
+        (REACH * newton.min(most)).max(least).clamp(f64::MIN_POSITIVE, f64::MAX)
+    }
+
+    /// Measures the curvature of each axis that is not settled, and lists those in `open`. The first
+    /// two rounds look to one side each, which is enough for a quadratic.
+    fn round(&mut self, round: usize, open: &mut Vec<usize>) {
         open.clear();
-        for (i, axis) in axes.iter_mut().enumerate().filter(|(_, axis)| !axis.is_settled) {
+        for (i, axis) in self.axes.iter_mut().enumerate().filter(|(_, axis)| !axis.is_settled) {
             axis.earlier_curvature = std::mem::replace(&mut axis.curvature, f64::NAN);
             open.push(i);
         }
         let sides: &[f64] = [&[1.0][..], &[-1.0], &[1.0, -1.0]][round.min(2)];
-        for group in open.chunks(if probing == Probing::ByAxis { 1 } else { axes.len() }) {
-            sides.iter().for_each(|&side| self.side(group, side, round / 2, axes));
+        for group in open.chunks(if self.probing == Probing::ByAxis { 1 } else { self.axes.len() })
+        {
+            sides.iter().for_each(|&side| self.side(group, side, round / 2));
         }
-        for axis in axes.iter_mut().filter(|axis| axis.curvature.is_nan()) {
+        for axis in self.axes.iter_mut().filter(|axis| axis.curvature.is_nan()) {
             axis.curvature = f64::INFINITY;
         }
-        self.open = open;
     }
 
-    fn side(&mut self, group: &[usize], side: f64, signs: usize, axes: &mut [Axis]) {
-        let Self { problem, origin, moved, .. } = self;
-        self.count += 1;
+    fn side(&mut self, group: &[usize], side: f64, signs: usize) {
+        let Self { problem, probed, origin, moved, axes, count, .. } = self;
+        *count += 1;
         for &i in group {
             let share = match group.len() {
                 1 => side,
-                _ => side * irregular(i, self.count).abs().copysign(irregular(i, signs)),
+                _ => side * irregular(i, *count).abs().copysign(irregular(i, signs)),
             };
             let (w, step) = (origin.weights[i], F::of(share * axes[i].step));
-            let to = problem.clamp(i, w + step);
-            moved.weights[i] = if to == w { problem.clamp(i, w - step) } else { to };
+            moved.weights[i] = problem.clamp(i, problem.inwards(i, w, step));
         }
-        self.probed.evaluate(moved);
+        probed.evaluate(moved);
         for &i in group {
             let change = (moved.gradient[i] - origin.gradient[i]).wide();
             let curvature = (change / (moved.weights[i] - origin.weights[i]).wide()).abs();

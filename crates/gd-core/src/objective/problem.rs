@@ -172,6 +172,11 @@ impl<'a, O: ?Sized> Problem<'a, O> {
         }
     }
 
+    /// `w + step`, or `w − step` if weight `i` is at the bound on that side.
+    pub(crate) fn inwards<F: Real>(&self, i: usize, w: F, step: F) -> F {
+        if self.clamp(i, w + step) == w { w - step } else { w + step }
+    }
+
     #[inline]
     fn has_l1<F: Real>(&self, i: usize) -> bool
     where

@@ -2,9 +2,8 @@
 
 use super::steps::Pause;
 use super::{Run, rows};
-use crate::linear_algebra::norm;
 use crate::measure::Probing;
-use crate::verdict::{Finding, Progress, Surveyor, Verdict};
+use crate::verdict::{Finding, LEASH, Progress, Surveyor, Verdict};
 use crate::*;
 
 /// Steps between reviews of the loss, which a rule has no other use for.
@@ -55,35 +54,39 @@ impl<F: Real, O: Objective<F> + ?Sized, M: Method, S: Sampler> Run<'_, F, O, M, 
         if let Some(verdict) = self.breakdown() {
             return Some(verdict);
         }
-        let (in_batches, searches, may_stop) =
-            (self.in_batches(), self.searches(), self.may_stop());
-        let Checkpoint { method, settings, steps, point, monitor, units, .. } = &mut self.now;
-        if may_stop || *steps >= REVIEW_EVERY {
+        let (steps, may_stop) = (self.now.steps, self.may_stop());
+        let Checkpoint { point, monitor, units, .. } = &mut self.now;
+        if may_stop || steps >= REVIEW_EVERY {
             units.widen(&monitor.start, &point.weights);
         }
-        // A run of fixed length has no use for the norm.
-        let gradient_norm = if may_stop { norm(&point.gradient) } else { 0.0 };
-        let is_due = gradient_norm <= monitor.small_gradient
-            || (searches
-                && may_stop
-                && settings.tolerance.is_none()
-                && monitor.has_slowed(point, &units.ranges));
-        let has_settled = in_batches
-            && settings
-                .loss_tolerance
-                .is_some_and(|change| monitor.loss_settled(point.loss, change));
-        let course =
-            monitor.review(point, gradient_norm, *steps, method.stable_rate(1.0).is_none());
-        let course = course.or(has_settled.then_some(Status::Stalled)).map(|status| (status, None));
-        let verdict =
-            (may_stop && is_due).then(|| self.look()).flatten().or(course.filter(|_| may_stop));
-        let first_renewal =
-            (self.now.point.weights.len() as u64).clamp(FIRST_RENEWAL.0, FIRST_RENEWAL.1);
-        if verdict.is_none() && self.now.steps >= first_renewal && self.now.steps.is_power_of_two()
-        {
+        let first_renewal = (point.weights.len() as u64).clamp(FIRST_RENEWAL.0, FIRST_RENEWAL.1);
+        // A run of fixed length goes on whatever its course, but must still know how high it has been.
+        let verdict = if may_stop { self.weigh() } else { self.course(0.0).and(None) };
+        if verdict.is_none() && steps >= first_renewal && steps.is_power_of_two() {
             self.renew_scales();
         }
         verdict
+    }
+
+    /// The verdict at a review, if the run has arrived, run away or come to rest.
+    fn weigh(&mut self) -> Option<Verdict> {
+        let (gradient_norm, in_batches, searches) =
+            (self.gradient_norm(), self.in_batches(), self.searches());
+        let Checkpoint { settings, point, monitor, units, .. } = &mut self.now;
+        let is_due = gradient_norm <= monitor.small_gradient
+            || (searches
+                && settings.tolerance.is_none()
+                && monitor.has_slowed(point, &units.ranges));
+        let loss_tolerance = settings.loss_tolerance.filter(|_| in_batches);
+        let has_settled =
+            loss_tolerance.is_some_and(|change| monitor.loss_settled(point.loss, change));
+        let status = self.course(gradient_norm).or(has_settled.then_some(Status::Stalled));
+        is_due.then(|| self.look()).flatten().or(status.map(|status| (status, None)))
+    }
+
+    fn course(&mut self, gradient_norm: f64) -> Option<Status> {
+        let Checkpoint { method, steps, point, monitor, .. } = &mut self.now;
+        monitor.review(point, gradient_norm, *steps, method.stable_rate(1.0).is_none())
     }
 
     /// Looks at a point whose gradient is small. Returns the verdict, or sets when to look again.
@@ -100,7 +103,7 @@ impl<F: Real, O: Objective<F> + ?Sized, M: Method, S: Sampler> Run<'_, F, O, M, 
             Ok(shape @ (Shape::Minimum | Shape::Saddle | Shape::Plateau)) => {
                 return Some(shape.verdict());
             }
-            Ok(_) => 1e3,
+            Ok(_) => LEASH,
             Err(excess) => excess,
         };
         self.now.monitor.put_off(gradient_norm, excess);
@@ -128,10 +131,8 @@ impl<F: Real, O: Objective<F> + ?Sized, M: Method, S: Sampler> Run<'_, F, O, M, 
 
     pub(super) fn surveyor(&self) -> Surveyor<'_, F> {
         let Checkpoint { settings, steps, point, monitor, units, .. } = &self.now;
-        // A loss that ends near zero may be the difference of terms as large as its fall.
-        let noise = 16.0 * F::epsilon().wide() * monitor.fall_to(point);
-        let problem = Problem { noise, ..settings.problem(&self.objective as &dyn Objective<F>) };
-        Surveyor::after(problem, units.ranges.clone(), *steps)
+        let problem = settings.problem(&self.objective as &dyn Objective<F>);
+        Surveyor::after(problem, units.ranges.clone(), *steps).with_fall(monitor.fall_to(point))
     }
 
     /// Measures the scales afresh, if the method uses them and they are not from this very step. A

@@ -1,5 +1,6 @@
 use super::descend::{AnyProblem, End, Surveyor};
-use super::shape::{Ground, Shape};
+use super::ground::Ground;
+use super::shape::Shape;
 use crate::objective::{checked_point, unless_failed};
 use crate::{Batch, Coordinate, Curvature, Error, Objective, Problem, Real};
 use ndarray::Array1;

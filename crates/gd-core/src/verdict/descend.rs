@@ -1,6 +1,6 @@
 //! The descents that a verdict makes of its own.
 
-use super::precision;
+use super::{ROUNDING_MARGIN, precision};
 use crate::linear_algebra::scaled_square;
 use crate::measure::Probing;
 use crate::{Halt, Lbfgs, Method, Objective, Point, Problem, Real};
@@ -51,6 +51,12 @@ impl<'a, F: Real> Surveyor<'a, F> {
             is_brief,
             stops_early: is_brief,
         }
+    }
+
+    /// A loss that ends near zero may be the difference of terms as large as its `fall`.
+    pub fn with_fall(mut self, fall: f64) -> Self {
+        self.problem.noise = ROUNDING_MARGIN * F::epsilon().wide() * fall;
+        self
     }
 
     /// One with the largest budget.

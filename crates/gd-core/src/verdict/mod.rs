@@ -5,6 +5,7 @@
 
 mod bottom;
 mod descend;
+mod ground;
 mod poles;
 mod profile;
 mod shape;
@@ -20,13 +21,15 @@ use crate::linear_algebra::largest;
 use crate::measure::Rounding;
 use crate::{Point, Real};
 use descend::End;
-use shape::Ground;
+use ground::Ground;
 
 /// How a run ends, and why.
 pub(crate) type Verdict = (Status, Option<Trouble>);
 
+/// A change of the loss counts if it is this many times its rounding.
+const ROUNDING_MARGIN: f64 = 16.0;
 /// Past this many times the tolerance, it does not matter how far off the bottom is.
-const LEASH: f64 = 1e3;
+pub(crate) const LEASH: f64 = 1e3;
 
 /// The share of its way that a variable may have left to go: 1.9e-9 for `f64`.
 pub(crate) fn precision<F: Real>() -> f64 {

@@ -1,7 +1,8 @@
 //! Follows a valley by its profile: the least loss for each value of one variable.
 
 use super::descend::Surveyor;
-use super::shape::{Ground, Shape};
+use super::ground::Ground;
+use super::shape::Shape;
 use crate::{Point, Problem, Real};
 
 /// The factor by which the distance grows from one point of a profile to the next.

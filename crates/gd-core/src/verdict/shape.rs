@@ -1,20 +1,16 @@
 //! What kind of place descent has come to rest on.
 
-use super::descend::{End, Surveyor};
+use super::descend::End;
+use super::ground::{Change, Ground, RETURNED};
 use super::{Status, Trouble, Verdict};
-use crate::linear_algebra::{dot, irregular, largest};
-use crate::measure::Rounding;
+use crate::linear_algebra::{irregular, largest};
 use crate::{Point, Real};
 
-/// A change of the loss counts if it is this many times its measured rounding.
-const MARGIN: f64 = 16.0;
-/// A kick has been undone when this share of it is left. Descent never shrinks the part of a kick that
-/// lies along a flat or downward direction, and an irregular kick has a part along each.
-const RETURNED: f64 = 1e-3;
+/// Below this share of a kick's worth, a gradient is level. Below this share of a kick, or of the
+/// longest part left of one, a variable leads no valley.
+const SLIGHT: f64 = 0.1;
 /// The most variables along which a valley is followed.
 const LEADS: usize = 4;
-/// An irrational share of a step, which rounding errors do not fall in with.
-const PARTWAY: f64 = 0.381_966;
 
 /// What kind of place a [`Bottom`](crate::Bottom) is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,166 +43,129 @@ impl Shape {
     }
 }
 
-/// The ground around a point that descent does not leave.
-pub(super) struct Ground<'a, F: Real> {
-    pub surveyor: &'a Surveyor<'a, F>,
-    pub origin: &'a Point<F>,
-    /// A change of the loss that means nothing.
-    noise: f64,
-    /// Whether rounding the weights alone moves the loss by a real share of its whole fall.
-    is_blurred: bool,
-    /// What a kick along one axis is worth in loss, and the scales over such kicks.
-    worth: f64,
-    pub scales: Vec<f64>,
+/// Where descent goes after a kick.
+enum Sequel<F> {
+    Returns,
+    /// It falls ever more steeply, through this point.
+    Escapes(Point<F>),
+    /// It ends at this point, which is lower or else level.
+    Strays {
+        to: Point<F>,
+        is_lower: bool,
+    },
 }
 
-/// How the loss changes from one point to another.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Change {
-    /// In units of the noise; 0 if that explains it, and infinite outside the domain.
-    pub rise: f64,
-    /// Whether it is a fall that grows steeper, as from a saddle.
-    pub steepens: bool,
-}
-
-impl<'a, F: Real> Ground<'a, F> {
-    /// The loss at `origin` may be `slack` above its bottom.
-    pub fn new(surveyor: &'a Surveyor<'a, F>, origin: &'a Point<F>, slack: f64) -> Self {
-        let (rounding, epsilon) = (Rounding::at(&surveyor.problem, origin), F::epsilon().wide());
-        let noise = MARGIN * rounding.loss + slack;
-        // Where loss and weights are all zero, rounding sets no scale and any small one will do.
-        let noise = if noise > f64::MIN_POSITIVE / epsilon { noise } else { epsilon.powi(4) };
-        // A kick must be long enough for its return to stand out from the weights' own rounding.
-        let worth = noise.max(rounding.nudge * epsilon.powf(-0.6)).max(slack / RETURNED.powi(2));
-        let scales = surveyor.probing.scales_worth(&surveyor.problem, origin, worth);
-        let has_travelled = origin
-            .weights
-            .iter()
-            .zip(&surveyor.ranges)
-            .any(|(w, range)| *range > w.wide().abs() / 2.0);
-        let fall = surveyor.problem.noise / (MARGIN * epsilon);
-        let is_blurred = has_travelled && fall > 0.0 && rounding.nudge > epsilon.sqrt() * fall;
-        Self { surveyor, origin, is_blurred, noise, worth, scales }
-    }
-
-    /// The length of a kick along axis `i`.
-    pub fn kick(&self, i: usize) -> f64 {
-        (self.scales[i] * self.worth.sqrt()).max(f64::MIN_POSITIVE)
-    }
-
-    pub fn is_level_with(&self, point: &Point<F>) -> bool {
-        self.change(self.origin, point, false).rise == 0.0
-    }
-
+impl<F: Real> Ground<'_, F> {
     /// The shape, and at a saddle a point that is on the way down.
     pub fn shape(&self) -> (Shape, Option<Point<F>>) {
-        let Self { surveyor, origin, .. } = *self;
-        let places = || 0..self.scales.len();
-        let in_kicks =
-            |to: &Point<F>, i: usize| (to.weights[i] - origin.weights[i]).wide() / self.kick(i);
-        let tilt = largest(places().map(|i| origin.gradient[i].wide().abs() * self.kick(i)));
-        let is_level = tilt <= 0.1 * self.worth;
+        let origin = self.origin;
+        let tilt = largest(self.places().map(|i| origin.gradient[i].wide().abs() * self.kick(i)));
+        let is_level = tilt <= SLIGHT * self.worth;
+        let kicks = self.kicks();
+        let differs =
+            |kick: &Point<F>| kick.loss != origin.loss || kick.gradient != origin.gradient;
+        let has_effect = kicks.iter().any(|kick| kick.is_finite() && differs(kick));
 
-        let (mut strayed, mut has_effect, mut returns) = (None, false, 0);
-        // Both ways, since an inflection is a minimum from one side. On a quadratic one way tells all.
-        let kicks = [1.0, -1.0]
-            .map(|sign| surveyor.problem.point_at(places().map(|i| self.kicked(i, sign))));
-        let is_mirrored = |i: usize| {
-            let [right, left] =
-                kicks.each_ref().map(|kick| (kick.gradient[i] - origin.gradient[i]).wide());
-            (right + left).abs() * self.kick(i) <= 1e-2 * self.worth
-        };
-        let lowest = kicks[0].loss.min(kicks[1].loss);
-        let is_quadratic = lowest >= origin.loss - self.noise
-            && kicks.iter().all(Point::is_finite)
-            && places().all(is_mirrored);
-        let wanted = if is_quadratic && surveyor.is_brief { 1 } else { 2 };
-        for mut point in kicks.into_iter().take(wanted) {
-            if !point.is_finite() {
-                returns += usize::from(is_level);
+        let is_fixed = self.places().all(|i| self.surveyor.problem.is_fixed(i));
+        let (mut strayed, mut is_enclosed) = (None, has_effect || is_fixed);
+        for kick in kicks {
+            // The edge of the domain is a wall, but only a level point is known to rest against it.
+            if !kick.is_finite() {
+                is_enclosed &= is_level;
                 continue;
             }
-            has_effect |= point.loss != origin.loss || point.gradient != origin.gradient;
-            let mut change = Change::default();
-            let (end, _) =
-                surveyor.descend(&mut point, &self.scales, 2 * surveyor.budget, |point| {
-                    if point.loss < origin.loss {
-                        change = self.change(origin, point, false);
-                    }
-                    let left: f64 = places().map(|i| in_kicks(point, i).powi(2)).sum();
-                    change.rise < 0.0
-                        || left.sqrt() <= if surveyor.is_brief { 10.0 * RETURNED } else { RETURNED }
-                });
-            if is_level && (change.steepens || end == End::Unbounded) {
-                return (Shape::Saddle, Some(point));
-            } else if end == End::Goal && change.rise >= 0.0 {
-                returns += 1;
-            } else if strayed.is_none() || change.rise < 0.0 {
-                strayed = Some((point, change.rise < 0.0));
+            match self.sequel(kick) {
+                Sequel::Returns => {}
+                Sequel::Escapes(point) if is_level => return (Shape::Saddle, Some(point)),
+                Sequel::Escapes(_) => is_enclosed = false,
+                Sequel::Strays { to, is_lower } if is_lower || strayed.is_none() => {
+                    strayed = Some((to, is_lower))
+                }
+                Sequel::Strays { .. } => {}
             }
         }
-        let Some((point, is_lower)) = strayed.filter(|_| is_level) else {
-            let is_minimum =
-                returns == wanted && (has_effect || places().all(|i| surveyor.problem.is_fixed(i)));
-            return (if is_minimum { Shape::Minimum } else { Shape::Corner }, None);
+        match strayed {
+            Some((point, is_lower)) if is_level => {
+                self.shape_of_floor(&point, is_lower, has_effect)
+            }
+            None if is_enclosed => (Shape::Minimum, None),
+            _ => (Shape::Corner, None),
+        }
+    }
+
+    /// A kick and its opposite, since an inflection is a minimum from one side. Where descents must be
+    /// brief and the gradient changes as on a quadratic, one tells all.
+    fn kicks(&self) -> Vec<Point<F>> {
+        let (problem, origin) = (self.surveyor.problem, self.origin);
+        let kicked = |i: usize, sign: f64| {
+            problem.inwards(i, origin.weights[i], F::of(sign * irregular(i, 0) * self.kick(i)))
         };
+        let [right, left] =
+            [1.0, -1.0].map(|sign| problem.point_at(self.places().map(|i| kicked(i, sign))));
+        let is_mirrored = |i: usize| {
+            let asymmetry =
+                (right.gradient[i] - origin.gradient[i]) + (left.gradient[i] - origin.gradient[i]);
+            asymmetry.wide().abs() * self.kick(i) <= SLIGHT * SLIGHT * self.worth
+        };
+        let is_no_lower =
+            |kick: &Point<F>| kick.is_finite() && kick.loss >= origin.loss - self.noise;
+        let is_quadratic =
+            is_no_lower(&right) && is_no_lower(&left) && self.places().all(is_mirrored);
+        if is_quadratic && self.surveyor.is_brief { vec![right] } else { vec![right, left] }
+    }
+
+    fn sequel(&self, mut point: Point<F>) -> Sequel<F> {
+        let (surveyor, mut change) = (self.surveyor, Change::default());
+        let returned = if surveyor.is_brief { 10.0 * RETURNED } else { RETURNED };
+        let (end, _) = surveyor.descend(&mut point, &self.scales, 2 * surveyor.budget, |point| {
+            if point.loss < self.origin.loss {
+                change = self.change(self.origin, point, false);
+            }
+            let square: f64 = self.places().map(|i| self.left_of_kick(point, i).powi(2)).sum();
+            change.rise < 0.0 || square.sqrt() <= returned
+        });
+        match end {
+            _ if change.steepens => Sequel::Escapes(point),
+            End::Unbounded => Sequel::Escapes(point),
+            End::Goal if change.rise >= 0.0 => Sequel::Returns,
+            _ => Sequel::Strays { to: point, is_lower: change.rise < 0.0 },
+        }
+    }
+
+    /// The shape of a valley in which a kick has ended at `other`.
+    fn shape_of_floor(
+        &self,
+        other: &Point<F>,
+        is_lower: bool,
+        has_effect: bool,
+    ) -> (Shape, Option<Point<F>>) {
         // What is left of the kick points along the valley, whose floor may have several directions.
-        let mut leads: Vec<_> = places().map(|i| (in_kicks(&point, i).abs(), i)).collect();
-        let (last, longest_first) =
-            (leads.len().min(LEADS) - 1, |a: &(f64, usize), b: &(f64, usize)| b.0.total_cmp(&a.0));
-        leads.select_nth_unstable_by(last, longest_first);
-        leads.truncate(last + 1);
-        leads.sort_by(longest_first);
+        let parts = Vec::from_iter(self.places().map(|i| self.left_of_kick(other, i)));
+        let (longest, is_brief) = (largest(parts.iter().copied()), self.surveyor.is_brief);
         // A brief descent may just not have finished. It can only follow a valley that one variable leads.
-        let is_led = !surveyor.is_brief || is_lower || leads[0].0 >= 0.1;
-        let others =
-            leads[1..].iter().filter(|lead| !surveyor.is_brief && lead.0 >= 0.1 * leads[0].0);
-        let mut shapes = leads[..1]
-            .iter()
-            .chain(others)
-            .filter(|_| is_led)
-            .map(|lead| self.along_valley(lead.1, &point, has_effect));
-        let otherwise = || match is_lower || self.is_blurred {
-            true => Shape::Slope,
-            false if self.fades_along_ray() => Shape::Plateau,
-            false => Shape::Minimum,
+        let least = if !is_brief {
+            SLIGHT * longest
+        } else if is_lower {
+            longest
+        } else {
+            longest.max(SLIGHT)
         };
-        shapes.find(|found| found.0 != Shape::Minimum).unwrap_or_else(|| (otherwise(), None))
+        let mut leads = Vec::from_iter(self.places().filter(|&i| parts[i] >= least));
+        leads.sort_by(|&i, &j| parts[j].total_cmp(&parts[i]));
+        leads.truncate(if is_brief { 1 } else { LEADS });
+
+        let mut shapes = leads.into_iter().map(|lead| self.along_valley(lead, other, has_effect));
+        shapes.find(|found| found.0 != Shape::Minimum).unwrap_or_else(|| {
+            match is_lower || self.is_blurred {
+                true => (Shape::Slope, None),
+                false if self.fades_along_ray() => (Shape::Plateau, None),
+                false => (Shape::Minimum, None),
+            }
+        })
     }
 
-    /// Weight `i` after a kick, which turns inwards at a bound.
-    fn kicked(&self, i: usize, sign: f64) -> F {
-        let (w, step) = (self.origin.weights[i], F::of(sign * irregular(i, 0) * self.kick(i)));
-        if self.surveyor.problem.clamp(i, w + step) == w { w - step } else { w + step }
-    }
-
-    /// Terms that cancel can make a change that measuring the rounding misses. So unless the points
-    /// are `far` apart, the gradient must account for it, or it must grow evenly on the way.
-    pub fn change(&self, from: &Point<F>, to: &Point<F>, far: bool) -> Change {
-        let (problem, change) = (&self.surveyor.problem, to.loss - from.loss);
-        if !to.is_finite() {
-            let is_endless = to.loss == f64::NEG_INFINITY;
-            return Change {
-                rise: if is_endless { to.loss } else { f64::INFINITY },
-                steepens: is_endless,
-            };
-        } else if change.abs() <= self.noise {
-            return Change::default();
-        }
-        let noise = self.noise + MARGIN * Rounding::at(problem, to).loss;
-        let step: Vec<F> =
-            to.weights.iter().zip(&from.weights).map(|(&to, &from)| to - from).collect();
-        let between =
-            problem.point_at(from.weights.iter().zip(&step).map(|(&w, &s)| w + F::of(PARTWAY) * s));
-        let [first, middle, last] =
-            [from, &between, to].map(|at| dot(&at.gradient, &step) / change);
-        let is_even = ((between.loss - from.loss) / change - PARTWAY).abs() < 1e-3;
-        if change.abs() <= noise || !(far || is_even || first.max(middle).max(last) >= 0.125) {
-            return Change::default();
-        }
-        Change {
-            rise: change / noise,
-            steepens: change < 0.0 && middle.max(last).min(1.0) > 4.0 * first.abs(),
-        }
+    /// How far variable `i` is from the origin, in kicks.
+    fn left_of_kick(&self, point: &Point<F>, i: usize) -> f64 {
+        (point.weights[i] - self.origin.weights[i]).wide().abs() / self.kick(i)
     }
 }

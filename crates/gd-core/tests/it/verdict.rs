@@ -67,6 +67,9 @@ fn a_level_floor_of_minima_is_converged() {
         let found = lbfgs(text, &[1.0, 2.0]);
         assert!(found.status == Status::Converged && found.loss < 1e-15, "{text}: {found}");
     }
+    for start in [[0.0, 0.0], [-0.5, 0.5], [3.0, -3.0]] {
+        assert_converged(&lbfgs("x^2 + 2*x*y + y^2", &start), &start, 0.0, "from the floor");
+    }
 }
 
 #[test]
