@@ -4,7 +4,7 @@ use crate::tasks::Job;
 use crate::worker::{Request, Work};
 use anyhow::{Context, Result};
 use gd_benches::{Bowl, Data, some_weights};
-use gd_core::{Adam, Batch, Descent, Lbfgs, Momentum, Objective, Plain, Sampler, Stepper};
+use gd_core::{Adam, Batch, Descent, Lbfgs, Momentum, Plain, Sampler, Stepper};
 use gd_data::Shuffled;
 use gd_io::{Dataset, Features, Options};
 use gd_plot::{Figure, Format, Plot};

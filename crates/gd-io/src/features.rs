@@ -56,7 +56,12 @@ impl Features {
         match self.view() {
             View::F64(matrix) => matrix.to_owned(),
             View::F32(matrix) => matrix.mapv(f64::from),
-            View::Sparse(matrix) => matrix.to_dense(),
+            // Not `sprs`'s own conversion: in a user's project it may use another version of `ndarray`.
+            View::Sparse(matrix) => {
+                let mut dense = Array2::zeros(matrix.shape());
+                matrix.iter().for_each(|(&value, (i, j))| dense[[i as usize, j as usize]] = value);
+                dense
+            }
         }
     }
 
