@@ -12,7 +12,7 @@ pub enum Note {
     Title { lines: usize, first: String },
     #[error("Skipped the text below the table, from line {0}.")]
     Footer(usize),
-    #[error("Skipped line {0}, a row of totals.")]
+    #[error("Skipped line {0}, a row of totals or averages.")]
     Totals(usize),
     #[error("Read the first row, which counts from 0, as {}.", if *.as_header { "a header" } else { "data" })]
     CountingRow { as_header: bool },

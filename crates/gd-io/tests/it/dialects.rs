@@ -47,6 +47,7 @@ fn every_spelling_gives_the_same_data() {
         "a;b;y\n1,5;-20;3\n2;0,25;4\n1.000;7;5\n".into(),
         "a,b,y\n\"1,5\",-20,3\n2,\"0,25\",4\n1 000,7,5\n".into(),
         "y,a,b\n3,1.5,-20\n4,2,0.25\n5,1000,7\nTotal,1003.5,-12.75\n".into(),
+        "y,a,b\n3,1.5,-20\n4,2,0.25\n5,1000,7\nTotal,1003.5,-12.75\nAverage,334.5,-4.25\n".into(),
     ];
     let binary = [utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), gzip(CLEAN)];
     for bytes in texts.map(String::into_bytes).into_iter().chain(binary) {

@@ -1,4 +1,4 @@
-//! What stands below a table's data: a row of totals, and remarks.
+//! What stands below a table's data: rows of totals or averages, and remarks.
 
 use crate::cell::Meaning;
 use crate::cell::text::{key, unquoted};
@@ -6,7 +6,8 @@ use crate::error::{Error, Place, Result};
 use crate::formats::{Expected, Holds, grid::Grid};
 use crate::note::Note;
 
-const TOTALS: [&str; 7] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "totaal"];
+const TOTALS: [&str; 9] =
+    ["total", "totals", "grand total", "sum", "summe", "gesamt", "totaal", "average", "mean"];
 
 /// Takes the footer off. A `remark` of the wrong length that stands above data is an error.
 pub(super) fn remove(
@@ -50,11 +51,10 @@ pub(super) fn remove(
         notes.push(Note::Footer(line));
         grid.truncate(end);
     }
-    let end = grid.rows();
     let is_total = |(text, is_foreign, _): (String, _, _)| {
         is_foreign && TOTALS.contains(&key(&text).trim_end_matches(':'))
     };
-    if end > 2
+    while let end @ 3.. = grid.rows()
         && (0..grid.width).filter_map(|column| cell(grid, end - 1, column)).any(is_total)
         && let Place::Line(line) = grid.place(end - 1)
     {
