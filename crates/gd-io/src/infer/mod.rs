@@ -73,7 +73,13 @@ impl<'a> Inference<'a> {
             rows: Rows::new(features, &this.complete, notes),
             target: values.into(),
             weights: this.weights.map(|all| this.complete.select(all.into_iter()).collect()),
-            schema: Schema(Fields { inputs, target: column, missing, quoted_na_is_text }),
+            schema: Schema(Fields {
+                inputs,
+                target: column,
+                support: target.support,
+                missing,
+                quoted_na_is_text,
+            }),
         })
     }
 }

@@ -3,13 +3,13 @@
 use super::column::{describe, distinct, kind};
 use super::{Wish, levels};
 use crate::cell::Meaning;
-use crate::error::{Cause, Error, Problem, Result};
+use crate::error::{Cause, Result};
 use crate::formats::{Cells, Table};
 use crate::limits::CLASSES;
 use crate::note::Note;
 use crate::options::Options;
 use crate::options::TargetKind::{Classes, ClassesOrShares, NotNegative, Numbers, Positive};
-use crate::schema::{Column, Complete, Encoding};
+use crate::schema::{Column, Complete, Encoding, Support};
 
 /// The most whole values of a target that may well be classes.
 const CLASS_LIKE: usize = 10;
@@ -17,6 +17,7 @@ const TOO_MANY_CLASSES: Cause = Cause::Limit { limit: CLASSES, what: "classes" }
 
 pub(super) struct Target<'a> {
     pub table: Table,
+    pub support: Option<Support>,
     column: Column,
     wish: Wish<'a>,
 }
@@ -38,28 +39,25 @@ impl<'a> Target<'a> {
         }
         let column = describe(&mut cells, kind)?;
         column.encode_levels(&mut cells)?;
-        Ok(Self { table, column, wish })
+        Ok(Self { table, support: None, column, wish })
     }
 
     /// Makes the target numbers or classes, as its complete rows suggest, and gives their values.
     pub fn finish(&mut self, complete: &Complete, options: &Options) -> Result<(Column, Vec<f64>)> {
         let (mut cells, mut column) = (self.table.cells(0), self.column.clone());
-        let (mut wish, mut range) = (self.wish.clone(), None::<(fn(f64) -> bool, _)>);
-        match options.target_kind {
-            NotNegative => range = Some((|y| y >= 0.0, "at least 0")),
-            Positive => range = Some((|y| y > 0.0, "above 0")),
+        let mut wish = self.wish.clone();
+        self.support = match options.target_kind {
+            NotNegative => Some(Support::NotNegative),
+            Positive => Some(Support::Positive),
             ClassesOrShares if !wish.categorical && column.levels().is_none() => {
                 wish.numeric |= are_shares(&Vec::from_iter(complete.select(cells.values())));
                 wish.categorical = !wish.numeric;
-                range = wish.numeric.then_some((is_share, "from 0 to 1"));
+                wish.numeric.then_some(Support::Share)
             }
-            _ => {}
-        }
-        if let Some((is_within, range)) = range {
-            let stray = complete.select(cells.values().enumerate()).find(|&(_, y)| !is_within(y));
-            if let Some((row, y)) = stray {
-                return Err(cells.blame(Some(row), Error::cell(y, Problem::OutOfRange(range))));
-            }
+            _ => None,
+        };
+        if let Some(support) = self.support {
+            support.check(&mut cells, complete)?;
         }
         if column.levels().is_none() && !wish.numeric && are_classes(&mut cells, complete, &wish)? {
             column.encoding = Encoding::categories(levels::sorted(&mut cells)?);
@@ -81,14 +79,10 @@ impl<'a> Target<'a> {
     }
 }
 
-fn is_share(y: f64) -> bool {
-    (0.0..=1.0).contains(&y)
-}
-
 /// Whether some values are fractions, and most are from 0 to 1. The others are then mistakes.
 fn are_shares(values: &[f64]) -> bool {
     values.iter().any(|&y| y > 0.0 && y < 1.0)
-        && 2 * values.iter().filter(|&&y| is_share(y)).count() > values.len()
+        && 2 * values.iter().filter(|&&y| Support::Share.contains(y)).count() > values.len()
 }
 
 /// Whether a target's numbers are classes, with a note where the other reading is likely too.

@@ -7,6 +7,7 @@ mod levels;
 pub(crate) mod matrix;
 mod reader;
 mod rows;
+mod support;
 mod values;
 
 use std::ops::Range;
@@ -23,6 +24,7 @@ pub(crate) use complete::Complete;
 pub(crate) use indices::Indices;
 pub use reader::Reader;
 pub use rows::{Dataset, Rows};
+pub(crate) use support::Support;
 
 /// How a file's columns became features, and its target numbers or classes.
 ///
@@ -36,6 +38,8 @@ pub(crate) struct Fields {
     pub inputs: Inputs,
     /// Its levels are the labels of the classes.
     pub target: Column,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub support: Option<Support>,
     /// The missing cells, in place of the usual.
     pub missing: Option<Vec<String>>,
     #[serde(default)]
@@ -91,7 +95,7 @@ impl Schema {
         let classes = (!labels.is_empty()).then(|| Encoding::categories(labels));
         let target = Column::new("y".into(), classes.unwrap_or(Encoding::NUMBER));
         let inputs = Inputs::numbers(names);
-        Fields { inputs, target, missing: None, quoted_na_is_text: false }.try_into()
+        Fields { inputs, target, support: None, missing: None, quoted_na_is_text: false }.try_into()
     }
 
     fn columns(&self) -> &[Column] {

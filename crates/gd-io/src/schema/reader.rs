@@ -165,6 +165,9 @@ impl Reader<'_> {
         }
         complete.require(cells.table, &[0]);
         let mut rows = self.rows(input, complete)?;
+        if let Some(support) = self.schema.0.support {
+            support.check(&mut cells, complete)?;
+        }
         rows.notes.append(&mut cells.table.notes);
         let target = complete.select(cells.values()).collect();
         Ok(Dataset { rows, target, weights: None, schema: self.schema.clone() })

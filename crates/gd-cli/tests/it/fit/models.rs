@@ -189,8 +189,12 @@ fn shares_with_their_trials_fit_as_the_single_votes_do() {
 
 #[test]
 fn a_target_out_of_its_range_names_its_line() {
-    let folder = Folder::with(&[("data.csv", "x,y\n1,0.5\n2,0\n3,0.25\n4,-2\n")]);
+    let folder = Folder::with(&[
+        ("data.csv", "x,y\n1,0.5\n2,0\n3,0.25\n4,-2\n"),
+        ("good.csv", "x,y\n1,0.5\n2,0.75\n3,0.25\n"),
+    ]);
     for (model, line) in [("gamma", "line 3"), ("poisson", "line 5"), ("logistic", "line 5")] {
         folder.refuses(&format!("fit data.csv --target y --model {model}"), line);
+        folder.refuses(&format!("fit good.csv --target y --model {model} --test data.csv"), line);
     }
 }
