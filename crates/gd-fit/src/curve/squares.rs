@@ -1,6 +1,7 @@
 //! The weighted sum of squares of a curve, with its derivatives, as sums over rows.
 
 use super::function::{BLOCK, Bound};
+use crate::vectors::dot;
 use faer::{Mat, Side};
 use gd_problems::{Matrix, sum_over_rows};
 use ndarray::{Array1, Array2, ArrayView2, aview1};
@@ -95,7 +96,6 @@ impl Squares<'_> {
             (residuals[i], weighted[i]) = (0.0, 0.0);
             jacobian[i..].iter_mut().step_by(size).for_each(|derivative| *derivative = 0.0);
         }
-        let dot = |a: &[f64], b: &[f64]| aview1(a).dot(&aview1(b));
         let count = jacobian.len() / size;
         sums[0] += dot(weighted, residuals);
         for (j, column) in jacobian.chunks(size).enumerate() {
