@@ -232,6 +232,17 @@ impl<'a> From<&'a SparseMatrix> for Matrix<'a> {
     }
 }
 
+impl Column<'_> {
+    /// Checks that the values can be the rows' weights.
+    ///
+    /// # Errors
+    /// Names the first that is negative or not finite.
+    pub fn check_weights(&self) -> Result<(), Error> {
+        let is_valid = |weight| (0.0..f64::INFINITY).contains(&weight);
+        super::check_rows("weight", self, "finite and at least 0", is_valid)
+    }
+}
+
 impl std::ops::Deref for Column<'_> {
     type Target = [f64];
 

@@ -29,7 +29,7 @@ pub struct Linear<'a> {
     loss: Loss,
     row_weights: Option<Column<'a>>,
     mean_row_weight: f64,
-    offsets: Vec<f64>,
+    offsets: Column<'a>,
     intercept: bool,
     summed: bool,
 }
@@ -85,16 +85,29 @@ impl<'a> Linear<'a> {
             return Err(gd_core::Error::Empty("the data").into());
         }
         loss.check(&targets)?;
-        Ok(Self {
+        Ok(Self { targets, ..Self::block(loss, matrix, &[], None, &[]) })
+    }
+
+    /// One block of a larger set of rows, made at no cost because nothing is checked again. The
+    /// [weights](Self::weighted) come with their mean over all rows, and the `offsets` of
+    /// [`centred`](Self::centred) may be empty. What those would refuse makes an evaluation panic or give NaN.
+    pub fn block(
+        loss: Loss,
+        matrix: Matrix<'a>,
+        targets: &'a [f64],
+        weights: Option<(&'a [f64], f64)>,
+        offsets: &'a [f64],
+    ) -> Self {
+        Self {
             matrix,
-            targets,
+            targets: targets.into(),
             loss,
-            row_weights: None,
-            mean_row_weight: 1.0,
-            offsets: vec![],
+            row_weights: weights.map(|(weights, _)| weights.into()),
+            mean_row_weight: weights.map_or(1.0, |(_, mean)| mean),
+            offsets: offsets.into(),
             intercept: true,
             summed: false,
-        })
+        }
     }
 
     /// The sum over the rows in place of the mean, as in the lectures. For least squares that is
@@ -119,9 +132,7 @@ impl<'a> Linear<'a> {
             self.targets.len(),
             weights.len(),
         )?;
-        check_rows("weight", &weights, "finite and at least 0", |weight| {
-            (0.0..f64::INFINITY).contains(&weight)
-        })?;
+        weights.check_weights()?;
         let total = ndarray::aview1(&weights).sum();
         gd_core::Error::unless_positive("the sum of the row weights", total)?;
         Ok(Self {
@@ -142,7 +153,7 @@ impl<'a> Linear<'a> {
         stray
             .map_or(Ok(()), |value| gd_core::Error::unless(false, "an offset", "finite", value))?;
 
-        Ok(Self { offsets, ..self })
+        Ok(Self { offsets: offsets.into(), ..self })
     }
 
     /// Zero for every weight: the usual start.
@@ -203,13 +214,17 @@ impl<'a> Linear<'a> {
         batch: Batch<'_>,
         gradient: Option<&mut [F]>,
     ) -> f64 {
-        kernel::loss_and_gradient(
-            self,
-            weights,
-            batch,
-            self.factor(batch.count(self.targets.len())),
-            gradient,
-        )
+        kernel::loss_and_gradient(self, weights, batch, true, gradient)
+    }
+
+    /// As [`evaluate`](Self::evaluate), but on the calling thread.
+    pub fn evaluate_here(
+        &self,
+        weights: &[f64],
+        batch: Batch<'_>,
+        gradient: Option<&mut [f64]>,
+    ) -> f64 {
+        kernel::loss_and_gradient(self, weights, batch, false, gradient)
     }
 
     /// What the sum of the losses of `rows` rows is multiplied by.

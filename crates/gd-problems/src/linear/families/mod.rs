@@ -119,7 +119,11 @@ impl Loss {
     }
 
     /// Names the first of `targets` that is out of the loss's range.
-    pub(super) fn check(self, targets: &[f64]) -> Result<(), Error> {
+    /// Checks that this loss takes each of the targets.
+    ///
+    /// # Errors
+    /// Names the first that it does not.
+    pub fn check(self, targets: &[f64]) -> Result<(), Error> {
         with_family!(self, family => family.check(targets))
     }
 

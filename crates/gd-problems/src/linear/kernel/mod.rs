@@ -145,19 +145,21 @@ impl<'a> Shape<'a> {
     }
 }
 
-/// `factor` times the summed loss of `batch`, and likewise its gradient if there is a place for it.
+/// The loss of `batch`, and its gradient if there is a place for it.
 pub(crate) fn loss_and_gradient<F: Real>(
     problem: &Linear<'_>,
     weights: &[F],
     batch: Batch<'_>,
-    factor: f64,
+    on_threads: bool,
     gradient: Option<&mut [F]>,
 ) -> f64 {
     let shape = problem.shape();
     let (mut padded, mut total) = (Scratch::new(), Scratch::new());
     let weights = shape.pad(weights, &mut padded);
     let total = total.zeros(LANES + if gradient.is_some() { shape.padded_len() } else { 0 });
-    sum_over_rows(batch.count(shape.matrix.rows()), shape.work_per_row(), total, |places, sum| {
+    let count = batch.count(shape.matrix.rows());
+    let (factor, work) = (problem.factor(count), if on_threads { shape.work_per_row() } else { 0 });
+    sum_over_rows(count, work, total, |places, sum| {
         add_rows(problem, &shape, weights, batch.part(places), sum.as_chunks_mut().0);
     });
     if let Some(gradient) = gradient {
