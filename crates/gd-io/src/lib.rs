@@ -23,9 +23,11 @@
 //!
 //! Large files are parsed in parallel, on the current rayon pool. Small ones start no threads.
 
+mod blocks;
 mod cell;
 mod error;
 mod features;
+mod files;
 mod formats;
 mod infer;
 pub mod limits;
@@ -33,9 +35,11 @@ mod note;
 mod options;
 mod schema;
 
+pub use blocks::{Batches, Block, Blocks};
 pub use cell::Kind;
 pub use error::{Cause, Error, Place, Problem};
 pub use features::{Features, Mapped, View};
+pub use files::{Files, Progress};
 pub use infer::{Opened, open, read};
 pub use note::{Note, Unfit};
 pub use options::{DateOrder, Decimal, Dialect, Header, Options, Setting, TargetKind};
