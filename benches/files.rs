@@ -93,7 +93,7 @@ fn score() {
         std::fs::write(&file, text(&matrix, ",", cell)).unwrap();
         let options = Options::target("1");
         let data = gd_io::read(&file, &options).unwrap();
-        let model = Fit::suited_to(&data).l2(0.01).run_dataset(&data).unwrap();
+        let model = Fit::suited_to(&data.schema).l2(0.01).run_on(&data).unwrap();
         group.bench_function(BenchmarkId::new("holdout", rows), |b| {
             b.iter(|| {
                 gd_fit::hold_out(gd_io::open(&file, &options).unwrap(), &options, 0.2, 0).unwrap()

@@ -2,6 +2,7 @@
 
 mod explore;
 mod fit;
+mod job;
 mod memory;
 mod minimize;
 mod output;
@@ -9,6 +10,7 @@ mod paths;
 mod predict;
 
 use clap::{CommandFactory, Parser};
+use job::Job;
 use output::Report;
 use std::process::ExitCode;
 
@@ -42,13 +44,35 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    output::finish(match Command::parse() {
+    let job = match Job::join() {
+        Ok(job) => job,
+        Err(error) => return output::finish(Err(error)),
+    };
+    let code = match Command::try_parse() {
+        Ok(command) if job.is_first() => output::finish(run(command, &job)),
+        Err(message) if job.is_first() => {
+            let _ = message.print();
+            ExitCode::from(message.exit_code() as u8)
+        }
+        // The other ranks take part in a fit alone, and the first reports its errors too.
+        Ok(Command::Fit(arguments)) => {
+            let _ = fit::run(&arguments, &job);
+            ExitCode::SUCCESS
+        }
+        _ => ExitCode::SUCCESS,
+    };
+    job.leave();
+    code
+}
+
+fn run(command: Command, job: &Job) -> anyhow::Result<Report> {
+    match command {
         Command::Minimize(arguments) => minimize::run(&arguments),
         Command::Explore(arguments) => explore::run(&arguments),
-        Command::Fit(arguments) => fit::run(&arguments),
+        Command::Fit(arguments) => fit::run(&arguments, job),
         Command::Predict(arguments) => predict::run(&arguments),
         Command::Completions { shell } => completions(shell),
-    })
+    }
 }
 
 fn completions(shell: clap_complete::Shell) -> anyhow::Result<Report> {

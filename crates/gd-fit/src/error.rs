@@ -35,6 +35,22 @@ pub enum Error {
         "the model would have {found} coefficients (columns times classes), and the limit is {limit}"
     )]
     TooManyCoefficients { found: usize, limit: usize },
+    /// The memory budget is smaller than what the fit keeps for each coefficient.
+    #[error(
+        "a model of {coefficients} coefficients needs a memory budget of at least {} MB, but it is {} MB",
+        needed.div_ceil(1_000_000),
+        *budget as f64 / 1e6
+    )]
+    Budget { coefficients: usize, needed: usize, budget: usize },
+    /// The temporary file of blocks failed.
+    #[error("a block of rows could not be read back: {0}")]
+    Unread(String),
+    /// Another rank has found a fault, and this is its message.
+    #[error("{0}")]
+    OtherRank(String),
+    /// The ranks' matrices do not make one table.
+    #[error("the ranks' shares must have the same columns, and be all dense or all sparse")]
+    UnlikeShares,
     /// The numbers are finite, but their squares are not.
     #[error("the data has values so large that the loss overflows; divide them by a power of ten")]
     Overflow,

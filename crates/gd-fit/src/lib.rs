@@ -24,6 +24,7 @@ mod notes;
 mod precondition;
 mod rows;
 mod solve;
+mod table;
 mod targets;
 mod task;
 mod vectors;
@@ -34,8 +35,10 @@ pub use fit::Fit;
 pub use gd_core::{self, AnyMethod};
 pub use gd_io;
 pub use gd_problems::{Column, Loss, Matrix, SparseMatrix, sprs};
+pub use gd_ranks;
 pub use model::{
-    Covariance, Estimate, Examples, Model, Prediction, Predictions, Quality, Ranking, Scores,
-    Status, Trial, TwoClasses, Uncertainty, hold_out, matrix,
+    Covariance, Estimate, Model, Prediction, Predictions, Quality, Ranking, Residual, Scores,
+    Status, Trial, TwoClasses, Uncertainty, hold_out,
 };
 pub use ndarray;
+pub use table::{Examples, matrix};

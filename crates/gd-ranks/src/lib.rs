@@ -59,3 +59,27 @@ impl Ranks for Alone {
 
     fn max(&self, _: &mut [f64]) {}
 }
+
+/// `result`, unless any rank has an error. All then fail alike, with the error of the first such rank,
+/// which the others make from its message.
+///
+/// # Errors
+/// If any rank has one.
+pub fn agree<T, E: std::fmt::Display>(
+    ranks: &dyn Ranks,
+    result: Result<T, E>,
+    from_message: impl FnOnce(String) -> E,
+) -> Result<T, E> {
+    if ranks.count() == 1 {
+        return result;
+    }
+    // The mark tells an empty message from none.
+    let mine = result.as_ref().err().map(|error| format!("!{error:#}")).unwrap_or_default();
+    let mut messages = ranks.gather(mine.as_bytes()).into_iter().enumerate();
+    match messages.find(|(_, message)| !message.is_empty()) {
+        Some((rank, message)) if rank != ranks.rank() => {
+            Err(from_message(String::from_utf8_lossy(&message[1..]).into()))
+        }
+        _ => result,
+    }
+}

@@ -1,6 +1,6 @@
 //! The notes and errors of reading, with the options that would undo or mend them.
 
-use gd_io::{Rows, Setting, TargetKind};
+use gd_io::{Note, Setting, TargetKind};
 
 /// What a file is read for. It decides which options there are.
 #[derive(Clone, Copy, PartialEq)]
@@ -12,12 +12,12 @@ pub enum Purpose {
 }
 
 impl Purpose {
-    pub fn notes(self, rows: &Rows) -> Vec<String> {
-        let advised = |note: &gd_io::Note| match self.advice(note.remedies()) {
+    pub fn notes(self, notes: &[Note]) -> Vec<String> {
+        let advised = |note: &Note| match self.advice(note.remedies()) {
             advice if advice.is_empty() => note.to_string(),
             advice => format!("{note} {advice}."),
         };
-        rows.notes.iter().map(advised).collect()
+        notes.iter().map(advised).collect()
     }
 
     pub fn error(self, error: gd_io::Error) -> anyhow::Error {

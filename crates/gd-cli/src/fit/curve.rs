@@ -3,7 +3,7 @@
 use super::Fitted;
 use anyhow::{Context, anyhow, ensure};
 use gd_fit::ndarray::Array2;
-use gd_fit::{Curve, FittedCurve, matrix};
+use gd_fit::{Curve, FittedCurve, Residual};
 use gd_plot::{Color, Mark, Plot};
 
 /// The options of linear models that have no meaning for a curve.
@@ -88,16 +88,14 @@ pub fn plots<'a>(
     for (data, name, color) in
         sets.into_iter().filter_map(|(rows, name, color)| Some((rows?.data, name, color)))
     {
-        let x = matrix(&data.rows);
-        let (values, targets) = (curve.values(model, x)?, curve.left_side(&data.target.to_vec())?);
-        let place = |row: usize| if x.columns() == 1 { x.value(row, 0) } else { values[row] };
-        let dots = |height: &dyn Fn(usize) -> f64| {
-            Mark::dots((0..x.rows()).map(|row| [place(row), height(row)])).color(color)
+        let rows = model.residuals(data)?;
+        let dots = |height: fn(&Residual) -> f64| {
+            Mark::dots(rows.iter().map(|row| [row.x, height(row)])).color(color)
         };
         let [above, below] = plots;
         plots = [
-            above.with(dots(&|row| targets[row]).name(name)),
-            below.with(dots(&|row| targets[row] - values[row])),
+            above.with(dots(|row| row.target).name(name)),
+            below.with(dots(|row| row.target - row.prediction)),
         ];
     }
     let line = Mark::curve(move |x| match curve.columns.len() {

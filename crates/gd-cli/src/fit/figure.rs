@@ -2,8 +2,8 @@
 
 use super::{Fitted, Scored, report};
 use gd_core::Rounded;
-use gd_fit::{Model, Ranking, Trial, matrix};
-use gd_io::Dataset;
+use gd_fit::{Model, Ranking, Trial};
+use gd_io::Blocks;
 use gd_plot::{Color, Figure, Mark, Plot, Scale, Side};
 
 /// The most classes that get a curve and a colour of their own.
@@ -82,17 +82,16 @@ fn shortened(name: &str) -> String {
 }
 
 /// Predictions against the truth, and residuals against the predictions.
-fn regression(model: &Model, data: &Dataset) -> Result<[Plot<'static>; 2], gd_fit::Error> {
-    let predictions = model.predict(matrix(&data.rows))?;
-    let pairs =
-        || data.target.iter().zip(&predictions).map(|(&truth, &prediction)| [truth, prediction]);
+fn regression(model: &Model, data: &Blocks) -> Result<[Plot<'static>; 2], gd_fit::Error> {
+    let rows = model.residuals(data)?;
+    let pairs = || rows.iter().map(|row| [row.target, row.prediction]);
     let residuals = Mark::dots(pairs().map(|[truth, prediction]| [prediction, truth - prediction]));
     let plot = Plot::new("prediction", "truth − prediction").title("Residuals").with(residuals);
     Ok([Plot::predictions(pairs()), plot.with(guide(|_| 0.0))])
 }
 
 /// The ROC and calibration curves of each class or, of many, of the likeliest one being right.
-fn classifier(model: &Model, data: &Dataset) -> Result<[Plot<'static>; 2], gd_fit::Error> {
+fn classifier(model: &Model, data: &Blocks) -> Result<[Plot<'static>; 2], gd_fit::Error> {
     let curves: Vec<(String, Ranking)> = match &model.labels()[..] {
         labels if labels.len() > COLOURED => {
             vec![("the likeliest class".into(), model.confidence(data)?)]

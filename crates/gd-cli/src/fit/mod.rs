@@ -8,17 +8,18 @@ mod curve;
 mod figure;
 mod report;
 
+use crate::job::{Job, Traffic};
 use crate::minimize::MethodParser;
 use crate::output::{self, Report};
 use crate::paths::{check_outputs, is_standard_output};
 use advice::Purpose;
 use anyhow::{Context, ensure};
 use columns::Columns;
-use common::{spinner, start_threads};
+use common::{Budget, pace, spinner, start_threads};
 use gd_core::{AnyMethod, Plain, Rounded};
 use gd_explore::{Choices, Plan, Rate};
 use gd_fit::{Covariance, Curve, Fit, Model, Scores, Status};
-use gd_io::{Dataset, Dialect, Header, TargetKind};
+use gd_io::{Blocks, Dialect, Files, Header, TargetKind};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -45,6 +46,8 @@ Examples:
     descend fit decay.csv --formula 'signal = a*exp(-t/tau) + c' --start a=2000,tau=5,c=0 --plot fit.png
   Fit a libsvm file, and score another:
     descend fit a9a.train --model logistic --l2 1e-4 --test a9a.test
+  Fit several files as one table, in little memory:
+    descend fit wine.csv more-wine.csv --target quality --memory 100MB
   Fit a NumPy matrix by stochastic descent:
     descend fit x.npy --target y.npy --method adam --batch 256 --epochs 10
   Compare methods and batch sizes, and draw their loss curves:
@@ -56,8 +59,9 @@ The objective is the mean loss + l1·‖w‖₁ + (l2/2)·‖w‖², in the unit
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub struct Arguments {
-    /// Delimited text, libsvm or .npy, plain or gzipped; - is standard input
-    file: PathBuf,
+    /// Delimited text, Parquet, libsvm or .npy, plain or gzipped; several make one table; - is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
     /// linear, logistic, poisson or gamma [default: logistic for text or two values]
     #[arg(long, ignore_case = true, hide_possible_values = true)]
     model: Option<Kind>,
@@ -100,6 +104,8 @@ pub struct Arguments {
     /// The most threads to use [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZero<usize>>,
+    #[command(flatten)]
+    budget: Budget,
     /// Also score the model on this file
     #[arg(long, value_name = "FILE")]
     test: Option<PathBuf>,
@@ -135,7 +141,7 @@ enum Kind {
 
 /// The rows of a file, and how well the model predicts them.
 struct Scored<'a> {
-    data: &'a Dataset,
+    data: &'a Blocks,
     scores: Scores,
 }
 
@@ -147,55 +153,63 @@ struct Fitted<'a> {
     training: Scored<'a>,
     test: Option<Scored<'a>>,
     seconds: report::Seconds,
+    traffic: Option<Traffic>,
 }
 
-pub fn run(arguments: &Arguments) -> anyhow::Result<Report> {
-    arguments.check_paths()?;
+/// Every rank runs this in step with the others, and gets the same errors up to those of writing.
+pub fn run(arguments: &Arguments, job: &Job) -> anyhow::Result<Report> {
+    job.agree(if job.is_first() { arguments.check_paths() } else { Ok(()) })?;
     let plans = arguments.plans()?;
     let curve = arguments.curve.curve(arguments.columns.target.as_deref())?;
-    start_threads(arguments.threads)?;
+    job.agree(start_threads(arguments.threads.or(job.threads())))?;
 
     let (progress, began) = (spinner("Reading"), Instant::now());
-    let (data, test) = arguments.read(curve.as_ref())?;
+    if !job.is_first() {
+        progress.set_draw_target(indicatif::ProgressDrawTarget::hidden());
+    }
+    let files = arguments.budget.files(&arguments.files, &progress).ranks(job.ranks());
+    let (data, test) = arguments.read(&files, curve.as_ref())?;
     let read = began.elapsed();
 
     progress.set_message("Fitting");
-    let show = |passes: f64, objective| {
-        progress.set_message(format!("Pass {passes:.0}, objective {}", Rounded(objective, 7)));
-    };
     let mut fits = Vec::new();
     for (plan, name) in plans.iter().zip(gd_explore::names(&plans)) {
         let began = Instant::now();
         let epochs =
             arguments.epochs.filter(|_| !plan.searches() || plans.iter().all(Plan::searches));
+        let show = |passes: f64, objective| {
+            let done = epochs.map(|epochs| passes / epochs as f64);
+            let pace = pace((passes * data.rows() as f64) as u64, began.elapsed(), done);
+            let objective = Rounded(objective, 7);
+            progress.set_message(format!("Pass {passes:.0}, objective {objective}: {pace}"));
+        };
         let mut fit = arguments.fit(&data, plan, epochs);
         if let Some(name) = &arguments.columns.offset {
-            fit = fit.named_offset(&data, name)?;
+            fit = fit.named_offset(data.schema(), name)?;
         }
-        if !progress.is_hidden() {
+        if job.any(!progress.is_hidden()) {
             fit = fit.progress(&show);
         }
         let model = match curve.clone() {
-            Some(curve) => curve
-                .seed(arguments.seed)
-                .standard_errors(arguments.covariance())
-                .run_dataset(&data)?,
-            None => fit.run_dataset(&data)?,
+            Some(curve) => {
+                curve.seed(arguments.seed).standard_errors(arguments.covariance()).run_on(&data)?
+            }
+            None => fit.run_on(&data)?,
         };
         let score = |rows| model.scores(rows, &data).map(|scores| Scored { data: rows, scores });
         let test = test.as_ref().map(score).transpose().context("in the rows to test on")?;
         let training = score(&data)?;
         let seconds = report::Seconds::new(read, began.elapsed());
-        fits.push(Fitted { plan, name, model, training, test, seconds });
+        fits.push(Fitted { plan, name, model, training, test, seconds, traffic: job.traffic() });
     }
 
     progress.set_message("Writing");
     let (best, is_alone) = (comparison::best(&fits), fits.len() == 1);
-    if let Some(path) = &arguments.save {
-        best.model.save(path)?;
-    }
-    if let Some(path) = &arguments.plot {
-        if is_alone { figure::of(best)? } else { comparison::figure(&fits) }.save(path)?;
+    let draw = |_| if is_alone { figure::of(best) } else { Ok(comparison::figure(&fits)) };
+    let figure = arguments.plot.as_ref().map(draw).transpose()?;
+    if job.is_first() {
+        arguments.save.iter().try_for_each(|path| best.model.save(path))?;
+        figure.iter().zip(&arguments.plot).try_for_each(|(figure, path)| figure.save(path))?;
     }
     drop(progress);
     let mut text = match (arguments.json, is_alone) {
@@ -220,13 +234,18 @@ impl Arguments {
         self.plot.as_ref().map(gd_plot::Format::of).transpose()?;
         let columns_or_files = [&self.columns.target, &self.columns.weights, &self.test_target];
         let inputs = columns_or_files.into_iter().flatten().map(Path::new);
-        let inputs = inputs.chain([&*self.file]).chain(self.test.as_deref());
+        let inputs =
+            inputs.chain(self.files.iter().map(PathBuf::as_path)).chain(self.test.as_deref());
         let outputs = [("--save", self.save.as_deref()), ("--plot", self.plot.as_deref())];
         check_outputs(&Vec::from_iter(inputs), &outputs)
     }
 
     /// The rows to fit, and any to test on.
-    fn read(&self, curve: Option<&Curve>) -> anyhow::Result<(Dataset, Option<Dataset>)> {
+    fn read(
+        &self,
+        files: &Files,
+        curve: Option<&Curve>,
+    ) -> anyhow::Result<(Blocks, Option<Blocks>)> {
         let mut options = self.columns.options(match self.model {
             None => TargetKind::Auto,
             Some(Kind::Linear) => TargetKind::Numbers,
@@ -240,8 +259,8 @@ impl Arguments {
             error => error.into(),
         };
         let file = match curve {
-            Some(curve) => curve.open(&self.file, &mut options).map_err(advised)?,
-            None => gd_io::open(&self.file, &options).map_err(|error| purpose.error(error))?,
+            Some(curve) => curve.open(files, &mut options).map_err(advised)?,
+            None => files.open(&options).map_err(|error| purpose.error(error))?,
         };
         if let Some((given, target)) = self.columns.target.as_ref().zip(options.target.as_ref()) {
             ensure!(
@@ -254,11 +273,11 @@ impl Arguments {
                 gd_fit::hold_out(file, &options, share, self.seed).map_err(advised)?;
             return Ok((data, Some(test)));
         }
-        let data = file.read(&options).map_err(|error| purpose.error(error))?;
+        let data = file.blocks(&options).map_err(|error| purpose.error(error))?;
         // The test file may be written alike, but its title need not be as long.
         let header = options.dialect.header.filter(|header| !matches!(header, Header::Line(_)));
-        let reader = data.schema.reader().dialect(Dialect { header, ..options.dialect });
-        let read_test = |path| reader.read_with_target(path, self.test_target.as_deref());
+        let reader = data.schema().reader().dialect(Dialect { header, ..options.dialect });
+        let read_test = |path| reader.blocks(&files.others([path]), self.test_target.as_deref());
         let test =
             self.test.as_ref().map(read_test).transpose().map_err(|e| Purpose::Test.error(e))?;
         Ok((data, test))
@@ -283,18 +302,18 @@ impl Arguments {
         if self.robust { Covariance::Robust } else { Covariance::Classical }
     }
 
-    fn wants_standard_errors(&self, data: &Dataset) -> bool {
+    fn wants_standard_errors(&self, data: &Blocks) -> bool {
         let outputs =
-            data.schema.labels().map(<[_]>::len).filter(|&classes| classes > 2).unwrap_or(1);
-        self.robust || self.standard_errors || outputs * data.schema.feature_count() <= UNASKED
+            data.schema().labels().map(<[_]>::len).filter(|&classes| classes > 2).unwrap_or(1);
+        self.robust || self.standard_errors || outputs * data.schema().feature_count() <= UNASKED
     }
 
-    fn fit<'a>(&self, data: &Dataset, plan: &Plan, epochs: Option<u64>) -> Fit<'a> {
+    fn fit<'a>(&self, data: &Blocks, plan: &Plan, epochs: Option<u64>) -> Fit<'a> {
         let fit = match self.model {
             Some(Kind::Poisson) => Fit::poisson(),
             Some(Kind::Gamma) => Fit::gamma(),
-            Some(Kind::Logistic) if data.schema.labels().is_none() => Fit::binomial(),
-            _ => Fit::suited_to(data),
+            Some(Kind::Logistic) if data.schema().labels().is_none() => Fit::binomial(),
+            _ => Fit::suited_to(data.schema()),
         };
         let mut fit = fit.l1(self.l1).l2(self.l2).seed(self.seed);
         fit = plan.rate.into_iter().fold(fit.method(plan.method), Fit::rate);

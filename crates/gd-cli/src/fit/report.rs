@@ -2,6 +2,7 @@
 
 use super::advice::Purpose;
 use super::{Arguments, Fitted, Scored};
+use crate::job::Traffic;
 use gd_core::Rounded;
 use gd_fit::ndarray::{Array2, ArrayView1};
 use gd_fit::{FittedCurve, Model, Scores, Status, Trial};
@@ -23,7 +24,7 @@ impl Seconds {
 
 pub fn text(arguments: &Arguments, fitted: &Fitted) -> String {
     let Fitted { model, training, test, .. } = fitted;
-    let labels = training.data.schema.labels().unwrap_or_default();
+    let labels = training.data.schema().labels().unwrap_or_default();
     let mut lines = vec![format!("{}, on {}.", title(fitted), rows(training))];
     if let [negative, positive] = labels {
         lines.push(format!("The positive class is `{positive}`, against `{negative}`."));
@@ -61,19 +62,19 @@ pub fn title(Fitted { model, training, .. }: &Fitted) -> String {
         return format!("The curve {equation}");
     }
     let (initial, rest) = model.loss().name().split_at(1);
-    let target = training.data.schema.target_name();
+    let target = training.data.schema().target_name();
     format!("{}{rest} regression of `{target}`", initial.to_uppercase())
 }
 
 fn rows(scored: &Scored) -> String {
-    let count = scored.data.target.len();
+    let count = scored.data.rows();
     format!("{count} row{}", if count == 1 { "" } else { "s" })
 }
 
 fn notes(arguments: &Arguments, Fitted { model, training, test, .. }: &Fitted) -> Vec<String> {
     let purpose = if model.curve.is_some() { Purpose::Curve } else { Purpose::Fit };
-    let mut notes = purpose.notes(&training.data.rows);
-    let test_notes = test.iter().flat_map(|test| Purpose::Test.notes(&test.data.rows));
+    let mut notes = purpose.notes(training.data.notes());
+    let test_notes = test.iter().flat_map(|test| Purpose::Test.notes(test.data.notes()));
     notes.extend(test_notes.map(|note| format!("In the test rows: {note}")));
     notes.extend_from_slice(&model.notes);
     let confusion =
@@ -188,6 +189,8 @@ struct Json<'a> {
     held_out_loss: Option<f64>,
     notes: Vec<String>,
     seconds: Seconds,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ranks: Option<Traffic>,
 }
 
 #[derive(Serialize)]
@@ -199,15 +202,15 @@ struct Test<'a> {
 
 pub fn json<'a>(arguments: &Arguments, fitted: &'a Fitted) -> impl Serialize + 'a {
     let Fitted { model, training, test, .. } = fitted;
-    let classes = training.data.schema.labels().unwrap_or_default();
+    let classes = training.data.schema().labels().unwrap_or_default();
     let (estimates, curve) = (model.estimates(), model.curve.as_ref());
-    let factors = training.data.schema.factors();
+    let factors = training.data.schema().factors();
     let (factors, references): (Vec<_>, _) =
         factors.map(|f| (f.name.to_owned(), f.reference)).unzip();
     Json {
         status: model.status,
         model: if curve.is_some() { "curve" } else { model.loss().name() },
-        target: training.data.schema.target_name(),
+        target: training.data.schema().target_name(),
         classes,
         positive_class: classes.last().filter(|_| classes.len() == 2),
         objective: model.objective,
@@ -229,16 +232,17 @@ pub fn json<'a>(arguments: &Arguments, fitted: &'a Fitted) -> impl Serialize + '
             .map(|all| keyed(model, classes, all, |it| it.map(|it| it.interval))),
         offset: model.offset.map(|column| &model.names[column]),
         reference_levels: Keyed(factors.into(), references),
-        rows_used: training.data.target.len(),
+        rows_used: training.data.rows(),
         method: if curve.is_some() { "gauss-newton" } else { fitted.plan.method.name() },
         rate: fitted.plan.rate,
         batch: fitted.plan.batch,
         passes: model.passes,
         quality: &training.scores,
-        test: test.as_ref().map(|t| Test { rows_used: t.data.target.len(), quality: &t.scores }),
+        test: test.as_ref().map(|t| Test { rows_used: t.data.rows(), quality: &t.scores }),
         cross_validation: &model.trials,
         held_out_loss: Trial::best(&model.trials).map(|best| best.loss),
         notes: notes(arguments, fitted),
         seconds: fitted.seconds,
+        ranks: fitted.traffic,
     }
 }

@@ -1,7 +1,7 @@
 //! What a model keeps of its curve, and how that predicts.
 
 use super::function::Function;
-use crate::{Error, Model, Quality};
+use crate::{Error, Model};
 use gd_problems::Matrix;
 use serde::{Deserialize, Serialize};
 
@@ -48,29 +48,6 @@ impl FittedCurve {
             .iter()
             .position(|value| !value.is_finite())
             .map_or(Ok(values), |row| Err(outside(x, row, &self.columns)))
-    }
-
-    pub(crate) fn quality(
-        &self,
-        model: &Model,
-        x: Matrix<'_>,
-        y: &[f64],
-        weights: Option<&[f64]>,
-    ) -> Result<Quality, Error> {
-        let (values, targets) = (self.values(model, x)?, self.left_side(y)?);
-        let shares = shares(x, y, weights)?;
-        let mean = |term: &dyn Fn(usize) -> f64| -> f64 {
-            (0..y.len()).filter(|&row| shares[row] > 0.0).map(|row| shares[row] * term(row)).sum()
-        };
-        if let Some(row) = (0..y.len()).find(|&row| shares[row] > 0.0 && !values[row].is_finite()) {
-            return Err(outside(x, row, &self.columns));
-        }
-        let (centre, squares) =
-            (mean(&|row| targets[row]), mean(&|row| (values[row] - targets[row]).powi(2)));
-        let is_constant = targets.iter().all(|&target| target == targets[0]);
-        let variance =
-            if is_constant { f64::NAN } else { mean(&|row| (targets[row] - centre).powi(2)) };
-        Ok(Quality::Regression { r_squared: 1.0 - squares / variance, rmse: squares.sqrt() })
     }
 }
 

@@ -13,13 +13,12 @@ pub use fitted::FittedCurve;
 use crate::{Covariance, Error, Model, Status, matrix};
 use function::Function;
 use gd_core::{FormatVersion, Rounded, Trouble};
-use gd_io::{Dataset, Opened, Options, TargetKind};
+use gd_io::{Files, Opened, Options, TargetKind};
 use gd_problems::{Column, Loss, Matrix};
 use ndarray::{Array1, Axis};
 use solve::{Solution, Solver};
 use squares::Squares;
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 use uncertainty::Inverse;
 
@@ -129,13 +128,13 @@ impl<'a> Curve<'a> {
     ///
     /// # Errors
     /// If the file cannot be opened, a name is nearly a column's, or the formula has no parameter or no column.
-    pub fn open(&self, path: impl AsRef<Path>, options: &mut Options) -> Result<Opened, Error> {
+    pub fn open(&self, files: &Files, options: &mut Options) -> Result<Opened, Error> {
         options.target_kind = TargetKind::Numbers;
         let Function::Formula(equation) = &self.function else {
-            return Ok(gd_io::open(path, options)?);
+            return Ok(files.open(options)?);
         };
         options.target = Some(function::target_of(equation)?.clone());
-        let mut file = gd_io::open(path, options)?;
+        let mut file = files.open(options)?;
         let [_, columns] =
             names::split(equation, file.names()?, |name| self.starts.contains_key(name))?;
         options.numeric.extend_from_slice(&columns);
@@ -147,7 +146,11 @@ impl<'a> Curve<'a> {
     ///
     /// # Errors
     /// As [`run`](Self::run).
-    pub fn run_dataset(self, data: &'a Dataset) -> Result<Model, Error> {
+    pub fn run_on(self, data: &'a gd_io::Blocks) -> Result<Model, Error> {
+        let data = data.whole().filter(|_| data.ranks().count() == 1);
+        let data = data.ok_or_else(|| {
+            Error::Curve("a curve's rows must fit in one process's memory".into())
+        })?;
         let curve =
             data.weights.iter().fold(self.names(data.schema.feature_names()), Self::weights);
         let model = curve.run(matrix(&data.rows), &data.target)?;
@@ -163,10 +166,10 @@ impl<'a> Curve<'a> {
         x: impl Into<Matrix<'x>>,
         y: impl Into<Column<'y>>,
     ) -> Result<Model, Error> {
-        self.run_on(x.into(), &y.into())
+        self.run_matrix(x.into(), &y.into())
     }
 
-    fn run_on(&self, x: Matrix<'_>, y: &[f64]) -> Result<Model, Error> {
+    fn run_matrix(&self, x: Matrix<'_>, y: &[f64]) -> Result<Model, Error> {
         let weights = fitted::shares(x, y, self.weights.as_deref())?;
         let (names, columns) = self.parameters_and_columns(x.columns())?;
         let (function, targets) =

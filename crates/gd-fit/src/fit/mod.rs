@@ -3,7 +3,8 @@
 mod run;
 
 use crate::solve::by_rule::Recipe;
-use crate::{Covariance, Error, Model};
+use crate::table::Table;
+use crate::{Covariance, Error, Examples, Model};
 use gd_core::{AnyMethod, Lbfgs};
 use gd_problems::{Column, Loss, Matrix};
 use std::ops::Range;
@@ -208,6 +209,24 @@ impl<'a> Fit<'a> {
         x: impl Into<Matrix<'x>>,
         y: impl Into<Column<'y>>,
     ) -> Result<Model, Error> {
-        self.run_on(x.into(), y.into())
+        let (x, y) = (x.into(), y.into());
+        self.run_on(Examples::new(x.view(), &y[..]))
+    }
+
+    /// Fits [`Examples`], such as the rows that `gd-io` read, in memory or past it. A file's rows bring their
+    /// names and weights, and the model keeps their schema.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), and if a file's target was not read as what this fit predicts.
+    pub fn run_on<'e>(&self, examples: impl Into<Examples<'e>>) -> Result<Model, Error> {
+        let examples = examples.into();
+        let table = Table::weighted(&examples, self.weights.as_deref())?;
+        let Some(schema) = examples.schema else { return self.run_table(table) };
+        let fit =
+            schema.factors().fold(self.clone().names(schema.feature_names()), |fit, factor| {
+                fit.factor(factor.features, format!("{}={}", factor.name, factor.reference))
+            });
+        let model = Model { schema: Some(schema.clone()), ..fit.run_table(table)? };
+        model.check_schema().map(|()| model)
     }
 }

@@ -2,71 +2,73 @@
 
 use super::Fit;
 use crate::certify::{MOST_DIGITS, Separation};
-use crate::rows::Rows;
+use crate::rows::{Rows, Source};
 use crate::solve::by_rule;
 use crate::solve::cross_validation::{Folds, standardised_units};
 use crate::solve::{Solution, Solver, standard_errors};
+use crate::table::Table;
 use crate::task::{Penalty, Task};
-use crate::{Covariance, Error, Model, Status, Trial, Uncertainty, notes, targets};
+use crate::{Covariance, Error, Model, Status, Trial, Uncertainty, notes};
 use gd_core::{AnyMethod, FormatVersion, Lbfgs, Method, Stride};
-use gd_problems::{Column, Linear, Loss, Matrix};
+use gd_problems::Loss;
 use ndarray::{Array2, s};
 use std::cell::RefCell;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// From this many values on, a fit is worth keeping the threads awake for.
 const MANY_VALUES: usize = 200_000;
 /// The most coefficients of a model, columns times classes.
 const MOST_COEFFICIENTS: usize = 20_000_000;
+/// L-BFGS keeps 20 numbers for each coefficient, and the rest of a fit about as many.
+const BYTES_PER_COEFFICIENT: usize = 40 * size_of::<f64>();
 
 impl Fit<'_> {
-    pub(super) fn run_on(&self, x: Matrix<'_>, y: Column<'_>) -> Result<Model, Error> {
-        self.check(x)?;
-        let (classes, y) =
-            if self.family.is_classifier() { targets::encode(&y)? } else { (vec![], y[..].into()) };
+    pub(crate) fn run_table(&self, mut table: Table<'_>) -> Result<Model, Error> {
+        self.check(&table)?;
+        let classes = if self.family.is_classifier() { table.classes()? } else { vec![] };
         let loss = if classes.len() > 2 { Loss::Softmax(classes.len()) } else { self.family };
         if self.offset.is_some() && loss.outputs() > 1 {
             return Err(gd_core::Error::Combination("an offset", "more than two classes").into());
         }
-        let found = loss.outputs().saturating_mul(x.columns());
+        let found = loss.outputs().saturating_mul(table.columns);
         if found > MOST_COEFFICIENTS {
             return Err(Error::TooManyCoefficients { found, limit: MOST_COEFFICIENTS });
         }
-        let mut data = Linear::unscanned(loss, x.view(), &y[..])?;
-        if let Some(weights) = &self.weights {
-            data = data.weighted(&weights[..])?;
+        let (needed, budget) = (found * BYTES_PER_COEFFICIENT, table.budget);
+        if needed > budget {
+            return Err(Error::Budget { coefficients: found, needed, budget });
         }
-        if !self.intercept {
-            data = data.without_intercept();
-        }
+        if loss.is_classifier() { table.encode(&classes) } else { table.check_targets(loss) }?;
+        let table = Arc::new(table);
+        let fit = || self.fit(Source::new(table.clone(), loss, self.intercept), classes);
         // Threads that are handed work from within their pool are still awake from the last pass.
-        let large = x.rows() * x.values_per_row() > MANY_VALUES;
-        let fitted =
-            if large { rayon::scope(|_| self.fit(data, classes)) } else { self.fit(data, classes) };
-        match fitted {
+        let large = table.count * table.values_per_row > MANY_VALUES;
+        let fitted = match if large { rayon::scope(|_| fit()) } else { fit() } {
             Err(
                 Error::Overflow
                 | Error::Input(gd_problems::Error::Input(gd_core::Error::NotFinite(_))),
-            ) => match Error::not_finite(x) {
+            ) => match table.not_finite() {
                 Error::Overflow if self.offset.is_some() => Err(Error::OffsetOverflow),
                 error => Err(error),
             },
             fitted => fitted,
-        }
+        };
+        table.finish(fitted)
     }
 
-    fn check(&self, x: Matrix<'_>) -> Result<(), gd_core::Error> {
+    fn check(&self, table: &Table<'_>) -> Result<(), gd_core::Error> {
         use gd_core::Error;
         Error::if_negative("the L1 weight", self.l1)?;
         Error::if_negative("the L2 weight", self.l2)?;
         let folds = self.folds.unwrap_or(2);
         Error::unless(folds <= 1000, "the number of folds", "at most 1,000", folds as f64)?;
         let enough =
-            (2..=x.rows().max(2)).contains(&folds) && (self.folds.is_none() || x.rows() > 1);
+            (2..=table.count.max(2)).contains(&folds) && (self.folds.is_none() || table.count > 1);
         Error::unless(enough, "the number of folds", "from 2 to the number of rows", folds as f64)?;
         if let Some(column) = self.offset {
             Error::unless(
-                column < x.columns(),
+                column < table.columns,
                 "the offset's column",
                 "below the number of columns",
                 column as f64,
@@ -74,7 +76,7 @@ impl Fit<'_> {
         }
         Error::unless_positive("the rate", self.recipe.rate.unwrap_or(1.0))?;
         for (features, _) in &self.factors {
-            let is_within = features.start <= features.end && features.end <= x.columns();
+            let is_within = features.start <= features.end && features.end <= table.columns;
             Error::unless(
                 is_within,
                 "the end of a factor's features",
@@ -86,8 +88,8 @@ impl Fit<'_> {
         Error::unless_positive("the number of epochs", self.recipe.epochs.unwrap_or(1) as f64)?;
         Error::unless_length(
             "the list of names",
-            x.columns(),
-            self.names.as_ref().map_or(x.columns(), Vec::len),
+            table.columns,
+            self.names.as_ref().map_or(table.columns, Vec::len),
         )?;
         if self.recipe.method.stride() == Stride::Searched
             && (self.recipe.batch.is_some()
@@ -102,8 +104,8 @@ impl Fit<'_> {
         Ok(())
     }
 
-    fn fit(&self, data: Linear<'_>, classes: Vec<f64>) -> Result<Model, Error> {
-        let task = Task::new(Rows::survey(data, self.offset)?)?;
+    fn fit(&self, source: Source<'_>, classes: Vec<f64>) -> Result<Model, Error> {
+        let task = Task::new(Rows::survey(source, self.offset))?;
         let rows = &task.rows;
         let report = |objective| {
             self.progress.into_iter().for_each(|report| report(rows.source.passes(), objective))

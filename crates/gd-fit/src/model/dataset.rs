@@ -1,33 +1,27 @@
 //! Models of files: fitted to what `gd-io` read, and predicting under the file's own labels.
 
+use super::predict::{PIECE, probabilities};
 use super::scores::likeliest;
-use crate::{Error, Fit, Model};
-use gd_io::{Dataset, Opened, Options, Rows, Schema, View};
-use gd_problems::Matrix;
+use crate::table::permuted;
+use crate::{Error, Fit, Model, matrix};
+use gd_io::{Blocks, Opened, Options, Rows, Schema};
+use gd_problems::Loss;
+use ndarray::Array2;
 use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
 
-/// Borrows the matrix that `gd-io` read.
-pub fn matrix(rows: &Rows) -> Matrix<'_> {
-    match rows.features.view() {
-        View::F64(x) => Matrix::F64(x),
-        View::F32(x) => Matrix::F32(x),
-        View::Sparse(x) => Matrix::Sparse(x),
-    }
-}
-
 /// Splits a file into rows to fit and, drawn by `seed`, a `share` of them to test on. Nothing is
-/// learnt from those: see [`Opened::split`].
+/// learnt from those: see [`Opened::hold_out`].
 ///
 /// # Errors
-/// Those of [`Opened::split`], and if `share` is not between 0 and 1.
+/// Those of [`Opened::hold_out`], and if `share` is not between 0 and 1.
 pub fn hold_out(
     file: Opened,
     options: &Options,
     share: f64,
     seed: u64,
-) -> Result<(Dataset, Dataset), Error> {
+) -> Result<(Blocks, Blocks), Error> {
     gd_core::Error::unless(
         share > 0.0 && share < 1.0,
         "the share to hold out",
@@ -35,39 +29,25 @@ pub fn hold_out(
         share,
     )?;
     // With one row there is no split, which the reader reports.
-    let held_out = |rows| gd_data::train_test(rows, share, seed).map_or(vec![], |split| split.test);
-    Ok(file.split(options, held_out)?)
+    let held = |rows: usize| ((share * rows as f64).round() as usize).min(rows - 1).max(1);
+    Ok(file.hold_out(options, |row, rows| permuted(row, rows, seed) < held(rows))?)
 }
 
-impl<'a> Fit<'a> {
+impl Fit<'_> {
     /// A logistic fit if the target is classes, and a linear one otherwise.
-    pub fn suited_to(data: &Dataset) -> Self {
-        if data.schema.labels().is_some() { Self::logistic() } else { Self::linear() }
+    pub fn suited_to(schema: &Schema) -> Self {
+        if schema.labels().is_some() { Self::logistic() } else { Self::linear() }
     }
 
     /// The [`offset`](Self::offset) that is the file's column `name`, in any letter case.
     ///
     /// # Errors
     /// If no feature has that name.
-    pub fn named_offset(self, data: &Dataset, name: &str) -> Result<Self, Error> {
-        let names = data.schema.feature_names();
+    pub fn named_offset(self, schema: &Schema, name: &str) -> Result<Self, Error> {
+        let names = schema.feature_names();
         let alike = || names.iter().position(|it| it.to_lowercase() == name.trim().to_lowercase());
         let column = names.iter().position(|it| it == name).or_else(alike);
         column.map(|column| self.offset(column)).ok_or_else(|| Error::NoSuchOffset(name.into()))
-    }
-
-    /// Fits a file's rows, under their names and weights. The model keeps the file's schema.
-    ///
-    /// # Errors
-    /// As [`run`](Self::run), and if the target was not read as what this fit predicts.
-    pub fn run_dataset(self, data: &'a Dataset) -> Result<Model, Error> {
-        let fit = data.weights.iter().fold(self.names(data.schema.feature_names()), Fit::weights);
-        let fit = data.schema.factors().fold(fit, |fit, factor| {
-            fit.factor(factor.features, format!("{}={}", factor.name, factor.reference))
-        });
-        let mut model = fit.run(matrix(&data.rows), &data.target)?;
-        model.schema = Some(data.schema.clone());
-        model.check_schema().map(|()| model)
     }
 }
 
@@ -106,14 +86,14 @@ impl Model {
     /// As [`predict`](Self::predict).
     pub fn predict_rows(&self, rows: Rows) -> Result<Predictions, Error> {
         let (x, labels) = (matrix(&rows), self.labels());
-        let values = match labels.is_empty() {
-            true => self.predict(x)?.to_vec(),
-            false => self.probabilities(x)?.iter().copied().collect(),
-        };
-        Ok(Predictions { rows, labels, values, threshold: None })
+        let values = self.predict(x)?.to_vec();
+        let weights = (!labels.is_empty()).then(|| self.weights_for(x.columns())).transpose()?;
+        let piece = self.piece(PIECE, x.columns(), x.values_per_row());
+        let classifier = weights.map(|weights| (self.loss(), weights, piece));
+        Ok(Predictions { rows, labels, values, classifier, threshold: None })
     }
 
-    pub(super) fn check_schema(&self) -> Result<(), Error> {
+    pub(crate) fn check_schema(&self) -> Result<(), Error> {
         let Some(schema) = &self.schema else { return Ok(()) };
         let (features, coefficients) = (schema.feature_count(), self.columns().len());
         let labels = schema.labels().unwrap_or_default().len();
@@ -136,13 +116,15 @@ pub struct Predictions {
     pub rows: Rows,
     /// The classes, in the order of the probabilities; empty for a regression.
     pub labels: Vec<String>,
-    /// For each row, its value or the probability of each class.
     values: Vec<f64>,
+    /// The loss, the weights, and the rows whose probabilities are found at a time. Those of all rows
+    /// could take far more memory than the rows do.
+    classifier: Option<(Loss, Array2<f64>, usize)>,
     threshold: Option<f64>,
 }
 
 /// What a model predicts for one row. It prints as its value or label.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Prediction<'a> {
     /// Of a regression.
     Value(f64),
@@ -153,7 +135,7 @@ pub enum Prediction<'a> {
         /// Its place among the [`labels`](Predictions::labels).
         class: usize,
         /// The probability of each of the [`labels`](Predictions::labels).
-        probabilities: &'a [f64],
+        probabilities: Vec<f64>,
     },
     /// The row has a missing cell or an unseen category.
     Missing,
@@ -183,14 +165,21 @@ impl Predictions {
 
     /// One for each data row of the file, in its order.
     pub fn iter(&self) -> impl Iterator<Item = Prediction<'_>> {
-        self.rows.aligned().map(|row| match row {
-            None => Prediction::Missing,
-            Some(row) if self.labels.is_empty() => Prediction::Value(self.values[row]),
-            Some(row) => {
-                let probabilities = &self.values[row * self.labels.len()..][..self.labels.len()];
+        let mut found = Array2::zeros((0, 0));
+        self.rows.aligned().map(move |row| match (row, &self.classifier) {
+            (None, _) => Prediction::Missing,
+            (Some(row), None) => Prediction::Value(self.values[row]),
+            (Some(row), Some((loss, weights, piece))) => {
+                if row % piece == 0 {
+                    let x = matrix(&self.rows);
+                    let margins = x.slice(row..x.rows().min(row + piece)).margins(weights);
+                    found =
+                        probabilities(*loss, margins.expect("these rows were predicted before"));
+                }
+                let probabilities = found.row(row % piece).to_vec();
                 let fires =
                     self.threshold.map(|threshold| usize::from(probabilities[1] > threshold));
-                let class = fires.unwrap_or_else(|| likeliest(probabilities));
+                let class = fires.unwrap_or_else(|| likeliest(&probabilities));
                 Prediction::Class { label: &self.labels[class], class, probabilities }
             }
         })

@@ -2,16 +2,18 @@
 
 mod dataset;
 mod file;
+mod histogram;
 mod predict;
+mod quality;
 mod ranking;
 mod scores;
 mod table;
 mod uncertainty;
 
-pub use dataset::{Prediction, Predictions, hold_out, matrix};
-pub use predict::Quality;
+pub use dataset::{Prediction, Predictions, hold_out};
+pub use quality::{Quality, Residual};
 pub use ranking::Ranking;
-pub use scores::{Examples, Scores, TwoClasses};
+pub use scores::{Scores, TwoClasses};
 pub use uncertainty::{Covariance, Estimate, Uncertainty};
 
 use gd_core::FormatVersion;

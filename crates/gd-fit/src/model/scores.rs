@@ -1,65 +1,13 @@
 //! A model's quality beside that of the model with no features.
 
+use super::quality::Judge;
 use super::table::aligned;
-use crate::{Error, Fit, Model, Quality, Ranking, matrix, targets};
+use crate::table::Table;
+use crate::{Error, Examples, Fit, Model, Quality, Ranking};
 use gd_core::Rounded;
-use gd_io::Dataset;
-use gd_problems::{Column, Matrix};
-use ndarray::Array2;
+use gd_problems::Loss;
 use serde::Serialize;
 use std::fmt;
-
-/// Rows with their targets, and perhaps their weights.
-#[derive(Clone)]
-pub struct Examples<'a> {
-    x: Matrix<'a>,
-    y: Column<'a>,
-    weights: Option<Column<'a>>,
-}
-
-impl<'a> Examples<'a> {
-    /// Rows that each count once.
-    pub fn new(x: impl Into<Matrix<'a>>, y: impl Into<Column<'a>>) -> Self {
-        Self { x: x.into(), y: y.into(), weights: None }
-    }
-
-    /// Counts each row as often as its weight says.
-    #[must_use]
-    pub fn weights(self, weights: impl Into<Column<'a>>) -> Self {
-        Self { weights: Some(weights.into()), ..self }
-    }
-
-    fn each_weight(&self) -> impl Iterator<Item = f64> {
-        self.weights
-            .iter()
-            .flat_map(|weights| weights.iter().copied())
-            .chain(std::iter::repeat(1.0))
-    }
-
-    /// The weighted mean of `f` of the targets.
-    fn mean(&self, f: impl Fn(f64) -> f64) -> f64 {
-        let rows = || self.y.iter().zip(self.each_weight());
-        rows().map(|(&y, weight)| weight * f(y)).sum::<f64>() / rows().map(|row| row.1).sum::<f64>()
-    }
-
-    /// The share of each of the model's classes.
-    fn shares(&self, model: &Model) -> Result<Vec<f64>, Error> {
-        let mut sums = vec![0.0; model.classes.len()];
-        for (&class, weight) in
-            targets::indices(&model.classes, &self.y)?.iter().zip(self.each_weight())
-        {
-            sums[class as usize] += weight;
-        }
-        let total: f64 = sums.iter().sum();
-        Ok(sums.into_iter().map(|sum| sum / total).collect())
-    }
-}
-
-impl<'a> From<&'a Dataset> for Examples<'a> {
-    fn from(data: &'a Dataset) -> Self {
-        data.weights.iter().fold(Self::new(matrix(&data.rows), &data.target), Self::weights)
-    }
-}
 
 /// How well a model predicts some rows, and whether that is better than no model.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -80,7 +28,8 @@ pub struct Scores {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct TwoClasses {
-    /// The [area under the ROC curve](Ranking::auc). With no features it is a half.
+    /// The [area under the ROC curve](Ranking::auc). With no features it is a half. Past memory or across
+    /// ranks it comes from a histogram of 4,096 even bins, and is within about 10⁻⁴ at worst.
     pub auc: f64,
     /// The rows of the negative and of the positive class.
     pub class_counts: [f64; 2],
@@ -98,60 +47,49 @@ impl Model {
         examples: impl Into<Examples<'e>>,
         training: impl Into<Examples<'t>>,
     ) -> Result<Scores, Error> {
-        let (mut examples, mut training) = (examples.into(), training.into());
-        let quality = self.measure(examples.x, &examples.y, examples.weights.as_deref())?;
-        if let Some(curve) = &self.curve {
-            examples.y = curve.left_side(&examples.y)?.into();
-            training.y = curve.left_side(&training.y)?.into();
-        }
+        let (examples, training) = (examples.into(), training.into());
+        let judge = Judge::new(self, Table::new(&examples)?)?;
+        let quality = judge.quality()?;
+        let training = Judge::new(self, Table::new(&training)?)?;
         let baseline = match quality {
-            _ if self.offset.is_some() => self.null_quality(&examples, &training)?,
-            Quality::Deviance { .. } => self.null_quality(&examples, &training)?,
+            _ if self.offset.is_some() => self.null_quality(&judge.table, &training.table)?,
+            Quality::Deviance { .. } => self.null_quality(&judge.table, &training.table)?,
             Quality::Regression { r_squared, .. } => {
-                let [squares, variance] = [training.mean(|y| y), examples.mean(|y| y)]
-                    .map(|centre| examples.mean(|y| (y - centre).powi(2)));
+                let ((centre, _), (mean, variance)) = (training.moments(), judge.moments());
+                let squares = variance + (mean - centre).powi(2);
                 let r_squared =
                     if r_squared.is_nan() { r_squared } else { 1.0 - squares / variance };
                 Quality::Regression { r_squared, rmse: squares.sqrt() }
             }
             Quality::Classification { .. } => {
-                let (predicted, found) = (training.shares(self)?, examples.shares(self)?);
+                let [predicted, found] = [&training, &judge].map(|rows| {
+                    rows.means(self.classes.len(), |class, weight, sums| {
+                        sums[class as usize] += weight
+                    })
+                });
                 let occurring = found.iter().zip(&predicted).filter(|(found, _)| **found > 0.0);
                 let log_loss = occurring.map(|(found, predicted)| -found * predicted.ln()).sum();
                 Quality::Classification { log_loss, accuracy: found[likeliest(&predicted)] }
             }
         };
         let mut two_classes = None;
-        if let [_, positive] = self.classes[..] {
+        if self.loss() == Loss::Logistic {
             // Margins keep the order of probabilities that round to 0 or 1.
-            let margins = examples.x.margins(&self.weights_for(examples.x)?)?;
-            let rows = margins.iter().zip(examples.y.iter()).zip(examples.each_weight());
-            let ranking = Ranking::new(rows.map(|((&z, &y), weight)| (z, y == positive, weight)));
+            let ranking =
+                &judge.rankings(1, |z, class, scores| scores.push((z[0], class == 1)))?[0];
             let confusion_matrix = ranking.confusion(0.0);
             let class_counts = confusion_matrix.map(|[no, yes]| no + yes);
             two_classes = Some(TwoClasses { auc: ranking.auc(), class_counts, confusion_matrix });
         }
-        Ok(Scores { quality, two_classes, baseline })
+        training.table.finish(judge.table.finish(Ok(Scores { quality, two_classes, baseline })))
     }
 
     /// The quality on `examples` of the fit to `training` that has an intercept and the offset alone.
-    fn null_quality(
-        &self,
-        examples: &Examples<'_>,
-        training: &Examples<'_>,
-    ) -> Result<Quality, Error> {
-        let offsets = |x: Matrix<'_>| {
-            let columns = self.offset.as_slice();
-            self.weights_for(x).map(|_| {
-                Array2::from_shape_fn((x.rows(), columns.len()), |(row, j)| {
-                    x.value(row, columns[j])
-                })
-            })
-        };
-        let fit = self.offset.iter().fold(Fit::of_family(self.loss()), |fit, _| fit.offset(0));
-        let fit = training.weights.iter().fold(fit, |fit, weights| fit.weights(&weights[..]));
-        let null = fit.run(&offsets(training.x)?, &training.y[..])?;
-        null.measure((&offsets(examples.x)?).into(), &examples.y, examples.weights.as_deref())
+    fn null_quality(&self, examples: &Table<'_>, training: &Table<'_>) -> Result<Quality, Error> {
+        let only = self.offset.as_slice();
+        let fit = only.iter().fold(Fit::of_family(self.loss()), |fit, _| fit.offset(0));
+        let null = fit.run_table(training.with_only(only))?;
+        Judge::new(&null, examples.with_only(only))?.quality()
     }
 
     /// Rankings by probability, for ROC and calibration curves: of the positive one of two classes,
@@ -160,14 +98,10 @@ impl Model {
     /// # Errors
     /// As [`probabilities`](Self::probabilities).
     pub fn rankings<'e>(&self, examples: impl Into<Examples<'e>>) -> Result<Vec<Ranking>, Error> {
-        let examples = examples.into();
-        let probabilities = self.probabilities(examples.x)?;
-        let classes = self.classes.iter().zip(probabilities.columns());
-        let ranking = |(&class, column): (&f64, ndarray::ArrayView1<f64>)| {
-            let rows = column.iter().zip(examples.y.iter()).zip(examples.each_weight());
-            Ranking::new(rows.map(|((&p, &y), weight)| (p, y == class, weight)))
-        };
-        Ok(classes.skip(usize::from(self.classes.len() == 2)).map(ranking).collect())
+        self.rank(examples.into(), self.loss().outputs(), |probabilities, class, scores| {
+            let each = probabilities.iter().enumerate().skip(usize::from(probabilities.len() == 2));
+            scores.extend(each.map(|(k, &probability)| (probability, k == class)));
+        })
     }
 
     /// The ranking of rows by the probability of their likeliest class, in which those are positive
@@ -176,13 +110,30 @@ impl Model {
     /// # Errors
     /// As [`probabilities`](Self::probabilities).
     pub fn confidence<'e>(&self, examples: impl Into<Examples<'e>>) -> Result<Ranking, Error> {
-        let examples = examples.into();
-        let probabilities = self.probabilities(examples.x)?;
-        let rows = probabilities.outer_iter().zip(examples.y.iter()).zip(examples.each_weight());
-        Ok(Ranking::new(rows.map(|((row, &y), weight)| {
-            let class = likeliest(row);
-            (row[class], y == self.classes[class], weight)
-        })))
+        let mut rankings = self.rank(examples.into(), 1, |probabilities, class, scores| {
+            let guess = likeliest(probabilities);
+            scores.push((probabilities[guess], guess == class));
+        })?;
+        Ok(rankings.remove(0))
+    }
+
+    /// As [`Judge::rankings`], from the probability of each class.
+    fn rank(
+        &self,
+        examples: Examples<'_>,
+        count: usize,
+        score: impl Fn(&[f64], usize, &mut Vec<(f64, bool)>) + Sync,
+    ) -> Result<Vec<Ranking>, Error> {
+        if !self.loss().is_classifier() {
+            return Err(Error::NotAClassifier);
+        }
+        Judge::new(self, Table::new(&examples)?)?.rankings(count, |margins, class, scores| {
+            self.loss().inverse_link(margins);
+            match *margins {
+                [positive] => score(&[1.0 - positive, positive], class, scores),
+                _ => score(margins, class, scores),
+            }
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! All that a fit learns from its data. Each fact is a reduction over blocks of rows, merged by a sum
 //! or a maximum, or comes from a sample. Nothing outside this folder sees the matrix.
 
+mod batches;
 mod columns;
 mod extremes;
 mod gram;
@@ -8,13 +9,14 @@ mod hessian;
 mod residuals;
 mod source;
 
+pub(crate) use batches::Batches;
 pub(crate) use columns::Columns;
 pub(crate) use gram::{Gram, Layout, Part};
 pub(crate) use hessian::Hessian;
 pub(crate) use source::Source;
 
 use gd_core::Batch;
-use gd_problems::{Linear, Loss, Merge};
+use gd_problems::{Loss, Merge};
 use std::sync::Arc;
 
 /// Up to this many values, subtracting the centres as the rows are read takes no time to speak of.
@@ -31,8 +33,7 @@ pub(crate) struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     /// The column `offset` is added to every margin, and not fitted.
-    pub fn survey(data: Linear<'a>, offset: Option<usize>) -> Result<Self, gd_problems::Error> {
-        let mut source = Source::new(data);
+    pub fn survey(mut source: Source<'a>, offset: Option<usize>) -> Self {
         let (shape, mut columns) = (source.shape, Columns::survey(&source));
         if let Some(place) = offset.map(|column| shape.intercept + column) {
             (columns.offset_place, columns.centre[place], columns.scale[place]) =
@@ -41,10 +42,10 @@ impl<'a> Rows<'a> {
         let is_small = source.count() * shape.values_per_row <= FEW_VALUES;
         let harmless = if is_small { 1.0 } else { HARMLESS_REMOTENESS };
         if (0..columns.scale.len()).any(|place| columns.remoteness(place) > harmless) {
-            source = source.centred(columns.centre[shape.intercept..].to_vec())?;
+            source = source.centred(&columns.centre[shape.intercept..]);
             columns.centred_in_kernel = true;
         }
-        Ok(Self { source, columns: columns.into() })
+        Self { source, columns: columns.into() }
     }
 
     pub fn count(&self) -> usize {

@@ -1,29 +1,29 @@
-//! Where the rows are kept: in memory, as one matrix. Nothing outside this file relies on that. The
-//! rest of a fit sees blocks of rows, and only through [`Source::reduce`] and [`Source::evaluate`].
+//! Some rows of a table, as a linear model reads them. The rest of a fit sees blocks of them, and only
+//! through [`Source::reduce`] and [`Source::evaluate`].
 
-use crate::vectors::hash;
+use crate::table::{Choice, Dealer, Slab, Table};
+use crate::vectors::add_scaled;
 use gd_core::Batch;
-use gd_problems::{Linear, Loss, Matrix, Merge, reduce_over_rows};
-use std::sync::Arc;
+use gd_problems::{Linear, Loss, Matrix, Merge};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-/// A sample takes runs of rows that hold about this many values, which memory delivers at full speed.
-const RUN_VALUES: usize = 512;
-/// The same for a matrix stored by columns, in rows.
-const RUN_BY_COLUMNS: usize = 128;
-/// The fewest runs in a sample, so that it sees every part of a sorted file.
-const FEWEST_RUNS: usize = 200;
+use std::sync::{Arc, Mutex};
 
 /// How many rows ahead memory is fetched.
 const AHEAD: usize = 8;
+/// The rows among which one that counts is looked for at a time.
+const SEARCHED: usize = 1024;
 
 /// All rows, or a choice of them that follows from their numbers.
 #[derive(Clone)]
 pub(crate) struct Source<'a> {
-    data: Arc<Linear<'a>>,
-    chosen: Option<Arc<Vec<usize>>>,
-    /// Rows read so far, by this source and all that stem from the same data.
-    read: Arc<AtomicUsize>,
+    pub(super) table: Arc<Table<'a>>,
+    choice: Choice,
+    /// What is subtracted from each column as it is read for the margins, if anything.
+    centres: Arc<[f64]>,
+    /// Rows read so far, by this source and all that stem from it.
+    pub(super) read: Arc<AtomicUsize>,
+    /// Where batches come from, unless all rows are at hand.
+    pub(super) dealer: Option<Arc<Mutex<Dealer>>>,
     pub shape: Shape,
 }
 
@@ -56,75 +56,54 @@ pub(super) struct Row {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(data: Linear<'a>) -> Self {
-        let matrix = data.matrix();
-        let shape = Shape {
-            family: data.loss_kind(),
-            columns: matrix.columns(),
-            intercept: data.has_intercept().into(),
-            values_per_row: matrix.values_per_row(),
-            is_sparse: matches!(matrix, Matrix::Sparse(_)),
-            mean_weight: data.row_weights().and_then(|w| ndarray::aview1(w).mean()).unwrap_or(1.0),
-        };
-        Self { data: data.into(), chosen: None, read: Arc::default(), shape }
+    pub fn new(table: Arc<Table<'a>>, family: Loss, has_intercept: bool) -> Self {
+        let Table { columns, values_per_row, is_sparse, mean_weight, .. } = *table;
+        let intercept = has_intercept.into();
+        let shape = Shape { family, columns, intercept, values_per_row, is_sparse, mean_weight };
+        let (choice, centres) = (table.all(), Arc::default());
+        Self { table, choice, centres, read: Arc::default(), dealer: None, shape }
     }
 
     /// The same rows, with `centres` subtracted as they are read for their margins.
-    pub(super) fn centred(self, centres: Vec<f64>) -> Result<Self, gd_problems::Error> {
-        Ok(Self { data: Arc::unwrap_or_clone(self.data).centred(centres)?.into(), ..self })
+    pub(super) fn centred(self, centres: &[f64]) -> Self {
+        Self { centres: centres.into(), ..self }
     }
 
     pub fn count(&self) -> usize {
-        self.batch().count(self.data.targets().len())
+        self.choice.count
     }
 
     /// The work so far, in passes over all the data.
     pub fn passes(&self) -> f64 {
-        self.read.load(Relaxed) as f64 / self.data.targets().len() as f64
+        self.read.load(Relaxed) as f64 / self.table.count as f64
     }
 
-    /// The rows as `gd-core` steps on them one by one.
-    pub fn objective(&self) -> &Linear<'a> {
-        &self.data
+    /// All rows of the table, if they are in this process's memory. Only then may reductions run side by side.
+    #[inline]
+    pub fn whole(&self) -> Option<Linear<'_>> {
+        self.table.whole().map(|Slab { x, y, weights, .. }| self.linear(x, y, weights))
     }
 
-    fn batch(&self) -> Batch<'_> {
-        self.chosen.as_ref().map_or(Batch::All, |rows| Batch::List(rows))
+    #[inline]
+    fn linear<'s>(&'s self, x: Matrix<'s>, y: &'s [f64], weights: Option<&'s [f64]>) -> Linear<'s> {
+        let weights = weights.map(|weights| (weights, self.shape.mean_weight));
+        let data = Linear::block(self.shape.family, x, y, weights, &self.centres);
+        if self.shape.intercept == 1 { data } else { data.without_intercept() }
     }
 
-    fn choose(&self, places: impl Iterator<Item = usize>) -> Self {
-        let batch = self.batch();
-        Self { chosen: Some(Arc::new(places.map(|i| batch.row(i)).collect())), ..self.clone() }
+    pub(super) fn of_slab<'s>(&'s self, slab: &'s Slab<'_>) -> Linear<'s> {
+        self.linear(slab.x.view(), slab.y, slab.weights)
     }
 
-    /// About `wanted` rows, or all if that would be most. A run of rows is taken from each of some
-    /// even stretches, which suits sorted files, and from a random place in it, which suits periodic ones.
+    /// See [`Choice::sample`].
     pub fn sample(&self, wanted: usize) -> Self {
-        let (total, by_columns) = (self.count(), self.data.matrix().is_by_columns());
-        let run = if by_columns { RUN_BY_COLUMNS } else { RUN_VALUES / self.shape.values_per_row };
-        let run = run.clamp(1, (wanted.min(total) / FEWEST_RUNS + 1).next_power_of_two());
-        let runs = wanted.div_ceil(run).max(1);
-        if runs.saturating_mul(2 * run) > total {
-            return self.clone();
-        }
-        let room = (total / runs - run + 1) as f64;
-        let starts = (0..runs).map(|i| i * total / runs + (hash(i as u64) * room) as usize);
-        self.choose(starts.flat_map(|start| start..start + run))
+        Self { choice: self.table.sample(&self.choice, wanted), ..self.clone() }
     }
 
-    /// The rows to train on and those held out, in one of `folds` folds. Each stretch of `folds` rows
-    /// is dealt to all folds, beginning with a random one, so folds are even also in a sorted file.
+    /// See [`Choice::split`].
     pub fn split(&self, fold: usize, folds: usize, seed: u64) -> (Self, Self) {
-        let (total, key) = (self.count(), hash(seed).to_bits());
-        let held_out = |first: usize| {
-            first + (fold + (hash(key ^ first as u64) * folds as f64) as usize) % folds
-        };
-        let stretches = || (0..total).step_by(folds).map(|first| (first, held_out(first)));
-        let others = |(first, out)| (first..total.min(first + folds)).filter(move |&i| i != out);
-        (
-            self.choose(stretches().flat_map(others)),
-            self.choose(stretches().map(|(_, out)| out).filter(|&out| out < total)),
-        )
+        let (training, held_out) = self.choice.split(fold, folds, seed);
+        (Self { choice: training, ..self.clone() }, Self { choice: held_out, ..self.clone() })
     }
 
     /// Merges what `add` finds in each block, at about `work_per_row` operations a row, into `len` values.
@@ -133,13 +112,12 @@ impl<'a> Source<'a> {
         merge: Merge,
         len: usize,
         work_per_row: usize,
-        add: &(dyn Fn(&Block<'_, 'a>, &mut [f64]) + Sync),
+        add: &(dyn Fn(&Block<'_, '_>, &mut [f64]) + Sync),
     ) -> Vec<f64> {
-        let mut total = vec![merge.identity(); len];
-        reduce_over_rows(self.count(), work_per_row, merge, &mut total, |places, total| {
-            add(&self.block(self.batch().part(places)), total);
-        });
-        total
+        self.table.reduce(&self.choice, merge, len, work_per_row, &|slab, batch, total| {
+            let data = self.of_slab(slab);
+            add(&Block { data: &data, batch, matrix: data.matrix() }, total);
+        })
     }
 
     /// Counts a pass over the matrix.
@@ -154,9 +132,30 @@ impl<'a> Source<'a> {
         batch: Batch<'_>,
         gradient: Option<&mut [f64]>,
     ) -> f64 {
-        let batch = if batch == Batch::All { self.batch() } else { batch };
-        self.read.fetch_add(batch.count(self.count()), Relaxed);
-        self.data.evaluate(weights, batch, gradient)
+        let count = batch.count(self.count());
+        self.read.fetch_add(count, Relaxed);
+        if let Some(whole) = self.whole().filter(|_| self.choice.is_all()) {
+            return whole.evaluate(weights, batch, gradient);
+        }
+        let len = 1 + gradient.as_ref().map_or(0, |gradient| gradient.len());
+        let add = |slab: &Slab<'_>, rows: Batch<'_>, sums: &mut [f64]| {
+            let mut part = vec![0.0; len];
+            let gradient = Some(&mut part[1..]).filter(|gradient| !gradient.is_empty());
+            part[0] = self.of_slab(slab).evaluate_here(weights, rows, gradient);
+            add_scaled(sums, rows.count(0) as f64 / count as f64, &part);
+        };
+        let sums = if batch == Batch::All {
+            let Shape { family, values_per_row, is_sparse, .. } = self.shape;
+            let work = family.outputs() * (values_per_row * if is_sparse { 4 } else { 1 } + 16);
+            self.table.reduce(&self.choice, Merge::Sum, len, work, &add)
+        } else {
+            let mut sums = vec![0.0; len];
+            self.deal(batch, |slab, rows| add(slab, rows, &mut sums));
+            self.table.merge(Merge::Sum, &mut sums);
+            sums
+        };
+        gradient.into_iter().for_each(|gradient| gradient.copy_from_slice(&sums[1..]));
+        sums[0]
     }
 
     /// The columns and values of about `wanted` rows that count.
@@ -164,17 +163,32 @@ impl<'a> Source<'a> {
         let (total, mut cells) = (self.count(), vec![]);
         let stretches = wanted.min(total);
         for i in 0..stretches {
-            let block =
-                self.block(self.batch().part(i * total / stretches..(i + 1) * total / stretches));
-            if let Some(row) = block.rows().next() {
-                block.matrix.visit_row(row.index, |j, value| cells.push((j, value)));
+            let places = i * total / stretches..(i + 1) * total / stretches;
+            // The rank that has a stretch's first row looks for one.
+            let own = self.table.own(&self.choice, places.clone());
+            let mut is_done = own.start != places.start;
+            for start in own.clone().step_by(SEARCHED) {
+                if is_done {
+                    break;
+                }
+                let places = start..own.end.min(start + SEARCHED);
+                self.table.visit(&self.choice, places, 0, &mut |slab, rows| {
+                    if let Some(row) =
+                        rows.indices(0).find(|&row| !is_done && slab.weight(row) > 0.0)
+                    {
+                        slab.x.visit_row(row, |j, value| cells.extend([j as f64, value]));
+                        is_done = true;
+                    }
+                });
             }
         }
-        cells
-    }
-
-    fn block<'b>(&'b self, batch: Batch<'b>) -> Block<'b, 'a> {
-        Block { data: &self.data, batch, matrix: self.data.matrix() }
+        self.table
+            .gather(cells)
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&[j, value]| (j as usize, value))
+            .collect()
     }
 }
 

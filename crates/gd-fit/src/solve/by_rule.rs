@@ -3,11 +3,10 @@
 use super::policy::{self, LITTLE_WORK, pass_work};
 use super::rebased::Rebased;
 use crate::precondition::{Basis, Geometry};
-use crate::rows::{Hessian, Layout};
+use crate::rows::{Batches, Hessian, Layout};
 use crate::task::Task;
 use crate::{Error, Status};
 use gd_core::{AnyMethod, Curvature, Descent, Method, Objective, Sampler, Schedule, Stride};
-use gd_data::Shuffled;
 use gd_problems::Loss;
 
 /// By default a rule takes about this many steps, within these numbers of epochs.
@@ -48,7 +47,7 @@ pub(crate) struct Ended {
 struct Runner<'r, 'a> {
     task: &'r Task<'a>,
     recipe: Recipe,
-    sampler: Shuffled,
+    sampler: Batches,
     per_epoch: u64,
     steps: u64,
     watcher: Option<&'r dyn Fn(f64)>,
@@ -62,9 +61,10 @@ pub(crate) fn run(
     start: Vec<f64>,
     watcher: Option<&dyn Fn(f64)>,
 ) -> Result<Ended, Error> {
+    let batch = recipe.batch.unwrap_or(usize::MAX).min(task.rows.count());
+    let (source, sampler) = task.rows.source.in_batches(batch, recipe.seed);
+    let task = &task.on(task.rows.with(source));
     let (rows, columns) = (&task.rows, &task.rows.columns);
-    let batch = recipe.batch.unwrap_or(usize::MAX).min(rows.count());
-    let sampler = Shuffled::new(batch, recipe.seed);
     let per_epoch = sampler.steps_per_epoch(rows.count());
     let epochs = recipe.epochs.unwrap_or((STEPS / per_epoch).clamp(EPOCHS.0, EPOCHS.1));
     let runner = Runner {
@@ -88,9 +88,7 @@ pub(crate) fn run(
         && rows.outputs() == 1;
     if let Some(l2) = uniform_l2.filter(|_| by_sparse_rows) {
         let pace = (1.0 / (rows.largest_row_curvature() + l2), runner.fading());
-        let ended = runner.run(rows.source.objective(), l2, &columns.to_raw(&start), pace, 1.0)?;
-        let epochs = ended.course.last().map_or(0.0, |&(epochs, _)| epochs);
-        (0..epochs as usize + ended.course.len()).for_each(|_| rows.source.note_pass());
+        let ended = runner.run(&rows.source, l2, &columns.to_raw(&start), pace, 1.0)?;
         return Ok(Ended { weights: columns.to_standard(&ended.weights), ..ended });
     }
     let point = task.evaluate_finite(start)?;

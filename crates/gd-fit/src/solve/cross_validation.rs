@@ -171,8 +171,10 @@ impl<'a> Folds<'_, 'a> {
             fold.kept = (self.count <= KEPT_FOLDS).then_some((solver, held_out));
             Ok(losses)
         };
-        let losses: Vec<_> =
-            folds.par_iter_mut().enumerate().map(fit).collect::<Result<_, Error>>()?;
+        let losses: Vec<_> = match rows.source.whole() {
+            Some(_) => folds.par_iter_mut().enumerate().map(fit).collect::<Result<_, Error>>(),
+            None => folds.iter_mut().enumerate().map(fit).collect(),
+        }?;
         Ok(losses.iter().fold((0.0, 0.0), |sums, part| (sums.0 + part.0, sums.1 + part.1)))
     }
 }

@@ -96,6 +96,6 @@ impl Objective for Rebased<'_, '_> {
     }
 
     fn prefetch(&self, rows: &[usize]) {
-        Objective::<f64>::prefetch(self.task.rows.source.objective(), rows);
+        self.task.rows.source.prefetch(rows);
     }
 }

@@ -9,6 +9,7 @@ mod models;
 mod optimum;
 mod oracle;
 mod promise;
+mod ranks;
 mod separation;
 
 use gd_fit::ndarray::{Array1, Array2, Axis};

@@ -141,9 +141,9 @@ fn the_library_and_the_command_write_and_open_one_file() {
     let folder = Folder::fitted(VOTES);
     let path = |name| folder.0.path().join(name);
     let data = gd_io::read(path("data.csv"), &gd_io::Options::target("y")).unwrap();
-    Fit::suited_to(&data)
+    Fit::suited_to(&data.schema)
         .standard_errors(gd_fit::Covariance::Classical)
-        .run_dataset(&data)
+        .run_on(&data)
         .unwrap()
         .save(path("library.json"))
         .unwrap();
@@ -153,7 +153,7 @@ fn the_library_and_the_command_write_and_open_one_file() {
     let predictions =
         Model::load(path("model.json")).unwrap().predict_file(path("new.csv")).unwrap();
     assert_eq!(Vec::from_iter(predictions.iter().map(|it| it.to_string())), ["yes", "", "no"]);
-    assert_has(&Fit::linear().run_dataset(&data).unwrap_err().to_string(), "2 labels");
+    assert_has(&Fit::linear().run_on(&data).unwrap_err().to_string(), "2 labels");
 }
 
 #[test]
