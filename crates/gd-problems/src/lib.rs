@@ -23,6 +23,7 @@ mod linear;
 pub use error::Error;
 pub use functions::{Quadratic, Quartic, Rosenbrock, Sine};
 pub use linear::{
-    Column, Linear, Loss, Matrix, Merge, SparseMatrix, reduce_over_rows, sum_over_rows,
+    Column, Linear, Loss, Matrix, Merge, SparseMatrix, add_product, reduce_over_rows,
+    sum_over_rows, vector_width,
 };
 pub use {gd_core, ndarray, sprs};

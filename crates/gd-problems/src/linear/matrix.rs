@@ -103,20 +103,6 @@ impl Matrix<'_> {
         }
     }
 
-    /// Writes `row` to `out`, which has a place for every column, less `offsets` if there are any.
-    #[inline(always)]
-    pub fn copy_row(&self, row: usize, offsets: &[f64], out: &mut [f64]) {
-        match self {
-            Self::F64(x) => widen(x.row(row), out),
-            Self::F32(x) => widen(x.row(row), out),
-            Self::Sparse(_) => {
-                out.fill(0.0);
-                self.visit_row(row, |j, value| out[j] = value);
-            }
-        }
-        out.iter_mut().zip(offsets).for_each(|(out, offset)| *out -= offset);
-    }
-
     /// intercept + x·w for every row x (down) and every model (across). Each row of `models` is an
     /// intercept followed by a weight for every column.
     ///
@@ -149,7 +135,7 @@ impl Matrix<'_> {
         fn poison<F: Real>(values: &[F]) -> f64 {
             let mut total = [0.0];
             sum_over_rows(values.len(), 1, &mut total, |range, total| {
-                total[0] += ndarray::aview1(&values[range]).sum().wide() * 0.0
+                total[0] += kernel::sum(&values[range]) * 0.0
             });
             total[0]
         }
@@ -178,6 +164,22 @@ impl Matrix<'_> {
         if matches!(self, Self::Sparse(x) if x.is_csc()) { Err(Error::NotByRows) } else { Ok(()) }
     }
 
+    /// Where dense values begin, and the bytes from one row to the next and in a value.
+    pub(crate) fn addresses(&self) -> (*const u8, usize, usize) {
+        fn of<F>(x: &ArrayView2<F>) -> (*const u8, usize, usize) {
+            (
+                x.as_ptr().cast(),
+                (x.strides()[0] as usize).wrapping_mul(size_of::<F>()),
+                size_of::<F>(),
+            )
+        }
+        match self {
+            Self::F64(x) => of(x),
+            Self::F32(x) => of(x),
+            Self::Sparse(_) => (std::ptr::null(), 0, 0),
+        }
+    }
+
     /// Asks for the start of `row` to be brought into the cache.
     #[inline(always)]
     pub fn prefetch_row(&self, row: usize) {
@@ -194,14 +196,6 @@ fn visit<F: Real>(row: ArrayView1<F>, mut each: impl FnMut(usize, f64)) {
     match row.as_slice() {
         Some(row) => row.iter().enumerate().for_each(|(j, value)| each(j, value.wide())),
         None => (0..row.len()).for_each(|j| each(j, row[j].wide())),
-    }
-}
-
-#[inline(always)]
-fn widen<F: Real>(row: ArrayView1<F>, out: &mut [f64]) {
-    match row.as_slice() {
-        Some(row) => out.iter_mut().zip(row).for_each(|(out, value)| *out = value.wide()),
-        None => visit(row, |j, value| out[j] = value),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Linear models on data: a matrix, a family of losses, and the kernel that joins them.
 
 mod chunks;
+mod copies;
 mod families;
 mod kernel;
 mod matrix;
@@ -9,6 +10,7 @@ mod sparse_rows;
 
 pub use chunks::{Merge, reduce_over_rows, sum_over_rows};
 pub use families::Loss;
+pub use kernel::{add_product, vector_width};
 pub use matrix::{Column, Matrix, SparseMatrix};
 
 use crate::Error;
@@ -203,8 +205,8 @@ impl<'a> Linear<'a> {
         visit: &mut dyn FnMut(usize, &mut [f64]),
     ) {
         let (count, summed) = (models.len() / self.width(), sums.len() / self.width());
-        let shape = |count| Shape::new(self.matrix.view(), &self.offsets, self.intercept, count);
-        kernel::sweep(&shape(count), models, batch, (&shape(summed), sums), visit);
+        let shape = Shape::new(self.matrix.view(), &self.offsets, self.intercept, count);
+        kernel::sweep(&shape, models, batch, (summed, sums), visit);
     }
 
     /// The loss on `batch`, with its gradient from the same read of the rows.

@@ -1,4 +1,5 @@
 use crate::linear::kernel::{prefetch, prefetch_start};
+use fearless_simd::{Level, dispatch, prelude::*};
 use gd_core::Real;
 
 /// The three arrays of a sparse matrix, with an offset to take from each column's stored values, or none.
@@ -49,9 +50,13 @@ impl<'a> SparseRows<'a> {
         let (columns, values) = self.row(row);
         let entries = columns.iter().zip(values).map(|(&j, &value)| (j as usize, value));
         if self.offsets.is_empty() {
-            entries.for_each(|(j, value)| each(j, value));
+            for (j, value) in entries {
+                each(j, value);
+            }
         } else {
-            entries.for_each(|(j, value)| each(j, value - self.offsets[j]));
+            for (j, value) in entries {
+                each(j, value - self.offsets[j]);
+            }
         }
     }
 
@@ -75,5 +80,42 @@ impl<'a> SparseRows<'a> {
             sums[0] += value * weights[j as usize].wide();
         }
         (sums[0] + sums[1]) + (sums[2] + sums[3])
+    }
+
+    /// Writes the margins of `rows`, `stride` for each, from as many weights for each column and then the intercept.
+    pub fn margins_across(
+        self,
+        rows: &[usize],
+        weights: &[f64],
+        stride: usize,
+        margins: &mut [f64],
+    ) {
+        dispatch!(Level::new(), simd => for (&row, margins) in rows.iter().zip(margins.chunks_mut(stride)) {
+            margins.copy_from_slice(&weights[weights.len() - stride..]);
+            self.visit(row, #[inline(always)] |j, value| add_scaled(simd, margins, value, &weights[j * stride..]));
+        });
+    }
+
+    /// Adds each of `rows`, times its slopes, to a `gradient` that is laid out as those weights.
+    pub fn add_across(
+        self,
+        rows: &[usize],
+        (slopes, apart): (&[f64], usize),
+        gradient: &mut [f64],
+        stride: usize,
+    ) {
+        let (gradient, intercepts) = gradient.split_at_mut(gradient.len() - stride);
+        dispatch!(Level::new(), simd => for (&row, slopes) in rows.iter().zip(slopes.chunks(apart)) {
+            add_scaled(simd, intercepts, 1.0, slopes);
+            self.visit(row, #[inline(always)] |j, value| add_scaled(simd, &mut gradient[j * stride..][..stride], value, slopes));
+        });
+    }
+}
+
+/// a ← a + factor·b, in whole vectors.
+#[inline(always)]
+fn add_scaled<S: Simd>(simd: S, a: &mut [f64], factor: f64, b: &[f64]) {
+    for (a, b) in a.chunks_exact_mut(S::f64s::LEN).zip(b.chunks_exact(S::f64s::LEN)) {
+        S::f64s::from_slice(simd, b).mul_add(factor, S::f64s::from_slice(simd, a)).store_slice(a);
     }
 }

@@ -36,9 +36,10 @@ const ATANH_SERIES: [f64; 10] = {
 /// Sums the even and the odd terms apart, which halves the chain of dependent operations.
 #[inline(always)]
 fn polynomial<S: Simd>(x: f64x8<S>, coefficients: &[f64]) -> f64x8<S> {
-    let (square, zero) = (x * x, f64x8::splat(x.simd, 0.0));
-    let (mut even, mut odd) = (zero, zero);
-    for pair in coefficients.as_chunks::<2>().0.iter().rev() {
+    let (last, pairs) = coefficients.as_chunks::<2>().0.split_last().expect("there are terms");
+    let (square, mut even, mut odd) =
+        (x * x, f64x8::splat(x.simd, last[0]), f64x8::splat(x.simd, last[1]));
+    for pair in pairs.iter().rev() {
         (even, odd) = (even.mul_add(square, pair[0]), odd.mul_add(square, pair[1]));
     }
     odd.mul_add(x, even)

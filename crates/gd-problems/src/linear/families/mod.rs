@@ -118,7 +118,6 @@ impl Loss {
         with_family!(self, family => family.inverse_link(margins));
     }
 
-    /// Names the first of `targets` that is out of the loss's range.
     /// Checks that this loss takes each of the targets.
     ///
     /// # Errors
@@ -131,6 +130,40 @@ impl Loss {
     #[inline(always)]
     pub(super) fn apply<S: Simd>(self, simd: S, margins: &mut [Lanes], y: f64x8<S>) -> f64x8<S> {
         with_family!(self, family => family.apply(simd, margins, y))
+    }
+
+    /// Adds the weighted losses of groups of eight rows to `total`, and replaces their margins by the weighted slopes.
+    pub(super) fn add(
+        self,
+        margins: &mut [Lanes],
+        targets: &[Lanes],
+        weights: &[Lanes],
+        total: &mut Lanes,
+    ) {
+        #[inline(always)]
+        fn add<S: Simd>(
+            simd: S,
+            family: impl Family,
+            margins: &mut [Lanes],
+            y: &Lanes,
+            weights: &Lanes,
+        ) -> f64x8<S> {
+            let (weights, zero) = (f64x8::load_array_ref(simd, weights), f64x8::splat(simd, 0.0));
+            let losses = family.apply(simd, margins, f64x8::load_array_ref(simd, y));
+            // A row that does not count may overflow, and 0·∞ is not 0.
+            let counts = weights.simd_gt(0.0);
+            for slope in margins {
+                *slope = *(counts.select(f64x8::load_array(simd, *slope), zero) * weights);
+            }
+            counts.select(losses, zero) * weights
+        }
+        dispatch!(Level::new(), simd => with_family!(self, family => {
+            let (outputs, mut sum) = (self.outputs(), f64x8::splat(simd, 0.0));
+            for (g, (y, weights)) in targets.iter().zip(weights).enumerate() {
+                sum += add(simd, family, &mut margins[g * outputs..][..outputs], y, weights);
+            }
+            *total = *(sum + f64x8::load_array_ref(simd, total));
+        }));
     }
 
     /// Replaces a row's margins by c, which gives the loss's second derivative: it is c itself for one

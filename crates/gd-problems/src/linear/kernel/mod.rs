@@ -2,21 +2,25 @@
 //! the gradient, while the block is still in the cache.
 
 mod block;
-mod columns;
+mod dense;
+mod product;
+mod shape;
 mod single_rows;
 
+pub use product::{add_product, vector_width};
+pub(crate) use shape::Shape;
 pub(crate) use single_rows::step_on_rows;
 
 use crate::linear::chunks::CHUNK_WORK;
 use crate::linear::scratch::Scratch;
-use crate::{Linear, Matrix, sum_over_rows};
-use block::{Block, Plan};
-use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use crate::{Linear, sum_over_rows};
+use block::{GROUPS, Order};
+use fearless_simd::{Level, dispatch};
 use gd_core::{Batch, Real};
 use ndarray::Array2;
 use rayon::prelude::*;
 
-/// Values in a vector, and rows in a group.
+/// Values in a cache line, and rows in a group.
 pub(crate) const LANES: usize = 8;
 pub(crate) type Lanes = [f64; LANES];
 
@@ -42,107 +46,17 @@ pub(crate) fn prefetch_start<T>(values: &[T]) {
     }
 }
 
-/// The rows, and how the kernel lays out weights for them: for each output, a weight for every column,
-/// padded with zeros to whole vectors, and then one vector that sums to the intercept.
-pub(crate) struct Shape<'a> {
-    matrix: Matrix<'a>,
-    offsets: &'a [f64],
-    intercept: bool,
-    outputs: usize,
-    /// Vectors in a row.
-    vectors: usize,
-}
-
-impl<'a> Shape<'a> {
-    pub fn new(matrix: Matrix<'a>, offsets: &'a [f64], intercept: bool, outputs: usize) -> Self {
-        Self { matrix, offsets, intercept, outputs, vectors: matrix.columns().div_ceil(LANES) }
-    }
-
-    /// The matrix, row after row, if it can be read as it is.
-    fn in_place(&self) -> Option<&'a [f64]> {
-        match self.matrix {
-            Matrix::F64(x) if self.offsets.is_empty() => x.to_slice(),
-            _ => None,
+/// The sum of `values`, which are read in four streams.
+pub(crate) fn sum<F: Real>(values: &[F]) -> f64 {
+    let (lines, mut sums) = (values.as_chunks::<LANES>().0, [[F::zero(); LANES]; 4]);
+    let quarter = lines.len() / sums.len();
+    dispatch!(Level::new(), _ => for i in 0..quarter {
+        for (stream, sums) in sums.iter_mut().enumerate() {
+            let line = lines[stream * quarter + i];
+            *sums = std::array::from_fn(|lane| sums[lane] + line[lane]);
         }
-    }
-
-    fn padded_len(&self) -> usize {
-        self.outputs * (self.vectors + 1) * LANES
-    }
-
-    fn work_per_row(&self) -> usize {
-        let sparse = matches!(self.matrix, Matrix::Sparse(_));
-        self.outputs * (self.matrix.values_per_row() * if sparse { 4 } else { 1 } + 2 * LANES)
-    }
-
-    fn pad<'s, F: Real>(&self, weights: &[F], scratch: &'s mut Scratch) -> &'s [Lanes] {
-        let padded = scratch.zeros(self.padded_len());
-        let stride = (self.vectors + 1) * LANES;
-        for (padded, weights) in
-            padded.chunks_mut(stride).zip(weights.chunks((weights.len() / self.outputs).max(1)))
-        {
-            let (intercept, weights) = weights.split_at(self.intercept.into());
-            padded.iter_mut().zip(weights).for_each(|(padded, w)| *padded = w.wide());
-            padded[stride - LANES] = intercept.first().map_or(0.0, |b| b.wide());
-        }
-        padded.as_chunks().0
-    }
-
-    fn unpad<F: Real>(&self, padded: &[f64], factor: f64, gradient: &mut [F]) {
-        let (stride, width) = ((self.vectors + 1) * LANES, (gradient.len() / self.outputs).max(1));
-        for (padded, gradient) in padded.chunks(stride).zip(gradient.chunks_mut(width)) {
-            let (intercept, gradient) = gradient.split_at_mut(self.intercept.into());
-            gradient.iter_mut().zip(padded).for_each(|(g, padded)| *g = F::of(factor * padded));
-            intercept.fill(F::of(factor * padded[stride - LANES..].iter().sum::<f64>()));
-        }
-    }
-
-    /// Calls `each` with every block of `batch` and its margins, a vector for each group and output.
-    #[inline(always)]
-    fn for_each_block<S: Simd>(
-        &self,
-        simd: S,
-        weights: &[Lanes],
-        batch: Batch<'_>,
-        read_once: bool,
-        mut each: impl FnMut(&Block<'_>, &mut [Lanes]),
-    ) {
-        let (mut margins, mut copies) = (Scratch::new(), Scratch::new());
-        let (count, plan, mut start) =
-            (batch.count(self.matrix.rows()), Plan::new(self, read_once), 0);
-        let margins = margins.take(plan.most_groups() * self.outputs * LANES).as_chunks_mut().0;
-        while start < count {
-            let block = Block::new(self, batch.part(start..count), &plan, &mut copies);
-            let margins = &mut margins[..block.groups() * self.outputs];
-            for output in 0..self.outputs {
-                let (weights, intercept) =
-                    weights[output * (self.vectors + 1)..].split_at(self.vectors);
-
-                block.margins(simd, intercept[0][0], weights, &mut margins[output..], self.outputs);
-            }
-            each(&block, margins);
-            start += block.len;
-        }
-    }
-
-    /// Adds a block's rows, times their `slopes`, to each output's part of `gradient`.
-    #[inline(always)]
-    fn add_scaled<S: Simd>(
-        &self,
-        simd: S,
-        block: &Block<'_>,
-        slopes: &[Lanes],
-        gradient: &mut [Lanes],
-    ) {
-        for (output, gradient) in gradient.chunks_exact_mut(self.vectors + 1).enumerate() {
-            let (gradient, intercept) = gradient.split_at_mut(self.vectors);
-            block.add_scaled(simd, &slopes[output..], self.outputs, gradient);
-            for group in 0..block.groups() {
-                let slopes = f64x8::load_array(simd, slopes[group * self.outputs + output]);
-                intercept[0] = *(f64x8::load_array(simd, intercept[0]) + slopes);
-            }
-        }
-    }
+    });
+    sums.iter().flatten().chain(&values[sums.len() * quarter * LANES..]).map(|sum| sum.wide()).sum()
 }
 
 /// The loss of `batch`, and its gradient if there is a place for it.
@@ -160,7 +74,7 @@ pub(crate) fn loss_and_gradient<F: Real>(
     let count = batch.count(shape.matrix.rows());
     let (factor, work) = (problem.factor(count), if on_threads { shape.work_per_row() } else { 0 });
     sum_over_rows(count, work, total, |places, sum| {
-        add_rows(problem, &shape, weights, batch.part(places), sum.as_chunks_mut().0);
+        add_rows(problem, &shape, weights, batch.part(places), sum);
     });
     if let Some(gradient) = gradient {
         shape.unpad(&total[LANES..], factor, gradient);
@@ -168,60 +82,96 @@ pub(crate) fn loss_and_gradient<F: Real>(
     factor * total[..LANES].iter().sum::<f64>()
 }
 
-/// Adds the loss of `batch` to the first vector of `sum`, and its gradient to the others, if any.
+/// Adds the loss of `batch` to the first line of `sum`, and its gradient to the rest, if there is any.
 fn add_rows(
     problem: &Linear<'_>,
     shape: &Shape<'_>,
-    weights: &[Lanes],
+    weights: &[f64],
     batch: Batch<'_>,
-    sum: &mut [Lanes],
+    sum: &mut [f64],
 ) {
-    let (loss, gradient) = sum.split_at_mut(1);
-    dispatch!(Level::new(), simd => shape.for_each_block(simd, weights, batch, gradient.is_empty(), #[inline(always)] |block, margins| {
-        let mut block_loss = f64x8::splat(simd, 0.0);
-        for (group, margins) in margins.chunks_exact_mut(shape.outputs).enumerate() {
-            let row_weights = block.weights(simd, group, problem.row_weights());
-            // A row that does not count may overflow, and 0·∞ is not 0.
-            let (counts, zero) = (row_weights.simd_gt(0.0), f64x8::splat(simd, 0.0));
-            let losses = problem.loss_kind().apply(simd, margins, block.gather(simd, group, problem.targets()));
-            block_loss += counts.select(losses, zero) * row_weights;
-            for slope in margins {
-                *slope = *(counts.select(f64x8::load_array(simd, *slope), zero) * row_weights);
+    let (loss, gradient) = sum.split_first_chunk_mut().expect("the loss has a line");
+    let (mut margins, mut grouped) = (Scratch::new(), Scratch::new());
+    let (margins, (row_step, output_step), outputs) =
+        (shape.margins(&mut margins), shape.steps(), shape.outputs);
+    let grouped = grouped.take(outputs * LANES).as_chunks_mut().0;
+    let (mut targets, mut row_weights) = ([[0.0; LANES]; GROUPS], [[1.0; LANES]; GROUPS]);
+    block::for_each(shape, batch, Order::Any, &mut |block| {
+        let groups = block.groups.len();
+        block.gather(problem.targets(), &mut targets);
+        problem.row_weights().into_iter().for_each(|column| block.gather(column, &mut row_weights));
+        // Only the last block has lanes to spare.
+        if block.len < groups * LANES {
+            row_weights.as_flattened_mut()[block.len..].fill(0.0);
+        }
+
+        block.margins(shape, weights, margins, gradient.is_empty());
+        if outputs == 1 {
+            problem.loss_kind().add(
+                margins.as_chunks_mut().0,
+                &targets[..groups],
+                &row_weights,
+                loss,
+            );
+        } else {
+            for g in 0..groups {
+                block.prefetch(shape, g);
+                let places = |output: usize| -> [usize; LANES] {
+                    std::array::from_fn(|lane| (g * LANES + lane) * row_step + output * output_step)
+                };
+                for (output, lanes) in grouped.iter_mut().enumerate() {
+                    *lanes = places(output).map(|place| margins[place]);
+                }
+                problem.loss_kind().add(grouped, &targets[g..=g], &row_weights[g..], loss);
+                for (output, lanes) in grouped.iter().enumerate() {
+                    places(output)
+                        .into_iter()
+                        .zip(lanes)
+                        .for_each(|(place, slope)| margins[place] = *slope);
+                }
             }
         }
-        loss[0] = *(f64x8::load_array(simd, loss[0]) + block_loss);
-        shape.add_scaled(simd, block, margins, gradient);
-    }));
+        if !gradient.is_empty() {
+            block.add_scaled(shape, (margins, row_step), gradient);
+        }
+    });
 }
 
-/// See [`Linear::sweep`]. The sums come with the shape of the models that they are for.
+/// See [`Linear::sweep`]. The `sums` are those of the last `summed` models.
 pub(crate) fn sweep(
     shape: &Shape<'_>,
     models: &[f64],
     batch: Batch<'_>,
-    (summed, sums): (&Shape<'_>, &mut [f64]),
+    (summed, sums): (usize, &mut [f64]),
     visit: &mut dyn FnMut(usize, &mut [f64]),
 ) {
-    let (mut padded, mut total, mut row) = (Scratch::new(), Scratch::new(), Scratch::new());
-    let (models, row) = (shape.pad(models, &mut padded), row.take(shape.outputs));
-    let (total, mut place) = (total.zeros(summed.padded_len()), 0);
-    dispatch!(Level::new(), simd => shape.for_each_block(simd, models, batch, sums.is_empty(), #[inline(always)] |block, margins| {
-        for (group, margins) in margins.chunks_exact_mut(shape.outputs).enumerate() {
-            for lane in 0..LANES {
-                let is_row = group * LANES + lane < block.len;
-                if is_row {
-                    row.iter_mut().zip(&*margins).for_each(|(z, lanes)| *z = lanes[lane]);
-                    visit(batch.row(place), row);
-                    place += 1;
-                }
-                margins.iter_mut().zip(&*row).for_each(|(lanes, &u)| lanes[lane] = if is_row { u } else { 0.0 });
+    let [mut padded, mut total, mut margins, mut own] = std::array::from_fn(|_| Scratch::new());
+    let (models, own) = (shape.pad(models, &mut padded), own.take(shape.outputs));
+    let (margins, (row_step, output_step)) = (shape.margins(&mut margins), shape.steps());
+    let summed = Shape { outputs: summed, ..*shape };
+    let total = total.zeros(summed.padded_len());
+    block::for_each(shape, batch, Order::Given, &mut |block| {
+        block.margins(shape, models, margins, sums.is_empty());
+        for (i, &row) in block.groups.as_flattened().iter().enumerate() {
+            if i % LANES == 0 {
+                block.prefetch(shape, i / LANES);
             }
+            let margins = &mut margins[i * row_step..];
+            if i < block.len {
+                own.iter_mut().enumerate().for_each(|(k, z)| *z = margins[k * output_step]);
+                visit(row, own);
+            } else {
+                own.fill(0.0);
+            }
+            let factors = &own[shape.outputs - summed.outputs..];
+            factors.iter().enumerate().for_each(|(k, u)| margins[k * output_step] = *u);
         }
-        shape.add_scaled(simd, block, &margins[shape.outputs - summed.outputs..], total.as_chunks_mut().0);
-    }));
+        if !sums.is_empty() {
+            block.add_scaled(&summed, (margins, row_step), total);
+        }
+    });
     if !sums.is_empty() {
-        let mut part = Scratch::new();
-        let part = part.take(sums.len());
+        let part = padded.take(sums.len());
         summed.unpad(total, 1.0, part);
         sums.iter_mut().zip(part).for_each(|(sum, part)| *sum += *part);
     }
@@ -231,18 +181,20 @@ pub(crate) fn sweep(
 pub(crate) fn margins(shape: &Shape<'_>, weights: &[f64], batch: Batch<'_>) -> Array2<f64> {
     let (count, outputs) = (batch.count(shape.matrix.rows()), shape.outputs);
     let mut scratch = Scratch::new();
-    let weights = shape.pad(weights, &mut scratch);
-    let chunk = (4 * CHUNK_WORK).div_ceil(shape.work_per_row());
+    let (weights, (row_step, output_step)) = (shape.pad(weights, &mut scratch), shape.steps());
+    let chunk = (4 * CHUNK_WORK).div_ceil(shape.work_per_row()).next_multiple_of(LANES);
     let fill = |(index, out): (usize, &mut [f64])| {
         let batch = batch.part(index * chunk..index * chunk + out.len() / outputs);
-        let mut rows = out.chunks_exact_mut(outputs);
-        dispatch!(Level::new(), simd => shape.for_each_block(simd, weights, batch, true, #[inline(always)] |_, margins| {
-            for group in margins.chunks_exact(outputs) {
-                for (lane, row) in (0..LANES).zip(&mut rows) {
-                    row.iter_mut().zip(group).for_each(|(out, margins)| *out = margins[lane]);
-                }
+        let (mut scratch, mut rows) = (Scratch::new(), out.chunks_exact_mut(outputs));
+        let margins = shape.margins(&mut scratch);
+        block::for_each(shape, batch, Order::Given, &mut |block| {
+            block.margins(shape, weights, margins, true);
+            for (i, row) in (0..block.len).zip(&mut rows) {
+                row.iter_mut()
+                    .enumerate()
+                    .for_each(|(k, z)| *z = margins[i * row_step + k * output_step]);
             }
-        }));
+        });
     };
     let mut all = vec![0.0; count * outputs];
     if count <= 2 * chunk {
