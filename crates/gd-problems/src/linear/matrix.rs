@@ -1,4 +1,4 @@
-use crate::linear::kernel::{self, prefetch_start};
+use crate::linear::kernel::{self, prefetch, prefetch_start};
 use crate::linear::sparse_rows::SparseRows;
 use crate::{Error, sum_over_rows};
 use gd_core::{Batch, Real};
@@ -177,6 +177,22 @@ impl Matrix<'_> {
             Self::F64(x) => of(x),
             Self::F32(x) => of(x),
             Self::Sparse(_) => (std::ptr::null(), 0, 0),
+        }
+    }
+
+    /// Asks for both ends of each of some scattered `rows`. The processor must first look up each one's page, which takes
+    /// longer than to read the row, but it does so for many at once if they are asked for together.
+    #[inline(always)]
+    pub(crate) fn prefetch_pages(&self, rows: &[usize]) {
+        let (start, stride, size) = self.addresses();
+        for &row in rows {
+            if let Self::Sparse(x) = self {
+                SparseRows::new(x, &[]).prefetch_from(row, 1);
+            } else {
+                let first = start.wrapping_add(row.wrapping_mul(stride));
+                prefetch(first);
+                prefetch(first.wrapping_add(self.columns() * size).wrapping_sub(1));
+            }
         }
     }
 

@@ -92,7 +92,7 @@ pub(super) fn for_each(
     let size = match by_columns || shape.is_across {
         true => (FAIRLY_NEAR / per_group.max(LANES * shape.outputs)).clamp(GROUPS / 4, GROUPS),
         // Scattered rows are slower to come, and are fetched from further ahead.
-        false if matches!(batch, Batch::List(_)) => (3 * NEAR / per_group).clamp(1, GROUPS / 2),
+        false if matches!(batch, Batch::List(_)) => (2 * NEAR / per_group).clamp(1, GROUPS / 2),
         false => (NEAR / per_group).clamp(1, GROUPS / 2),
     };
     let (batch, total) = (batch.part(0..count), count.div_ceil(LANES));
@@ -127,6 +127,9 @@ pub(super) fn for_each(
             }
         };
         let ahead = if by_columns { 0 } else { next.groups };
+        if let Batch::List(_) = batch {
+            matrix.prefetch_pages(next.rows[..ahead].as_flattened());
+        }
         let upcoming = Upcoming { values: start, groups: &next.starts[..ahead], line: LANES * value_bytes };
         each(&Block { groups, len, next: &next.rows[..ahead], upcoming, values });
     });

@@ -5,10 +5,12 @@ use crate::linear::scratch::Scratch;
 use crate::linear::sparse_rows::SparseRows;
 use crate::{Linear, Matrix};
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
-use gd_core::{Plain, Real, RowSteps, Rule};
+use gd_core::{Batch, Plain, Real, RowSteps, Rule};
 
 /// How many rows ahead are asked into the cache.
-const AHEAD: usize = 8;
+const AHEAD: usize = 4;
+/// Rows whose pages are looked up together.
+const TOGETHER: usize = 16;
 
 /// `factor` turns a row's loss into its estimate of the whole loss.
 pub(crate) fn step_on_rows<F: Real>(problem: &Linear<'_>, factor: f64, steps: RowSteps<'_, F>) {
@@ -23,12 +25,16 @@ pub(crate) fn step_on_rows<F: Real>(problem: &Linear<'_>, factor: f64, steps: Ro
     let mut scratch = Scratch::new();
     let copy = scratch.take(if sparse.is_some() { 0 } else { weights.len() });
     dispatch!(Level::new(), simd => for i in 0..count {
-        let (row, soon) = (rows.row(i), rows.row((i + AHEAD).min(count - 1)));
-        matrix.prefetch_row(soon);
-        prefetch(&targets[soon]);
-        if let Some(x) = sparse {
-            prefetch(x.starts.as_ptr().wrapping_add(rows.row((i + 2 * AHEAD).min(count - 1))));
+        if let (Batch::List(list), 0) = (rows, i % TOGETHER) {
+            let later = |turns: usize| list.chunks(TOGETHER).nth(i / TOGETHER + turns).unwrap_or_default();
+            for &row in later(2) {
+                prefetch(&targets[row]);
+                sparse.into_iter().for_each(|x| prefetch(&x.starts[row]));
+            }
+            matrix.prefetch_pages(later(1));
         }
+        let row = rows.row(i);
+        matrix.prefetch_row(rows.row((i + AHEAD).min(count - 1)));
 
         let values = match in_place {
             Some(all) => &all[row * weights.len()..][..weights.len()],
