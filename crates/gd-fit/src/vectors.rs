@@ -15,6 +15,7 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
 }
 
 /// a ← a + factor·b
+#[inline(always)]
 pub(crate) fn add_scaled(a: &mut [f64], factor: f64, b: &[f64]) {
     a.iter_mut().zip(b).for_each(|(a, b)| *a += factor * b);
 }
@@ -43,6 +44,14 @@ pub(crate) fn as_column(values: &[f64]) -> MatRef<'_, f64> {
 pub(crate) fn as_column_mut(values: &mut [f64]) -> MatMut<'_, f64> {
     let len = values.len();
     MatMut::from_column_major_slice_mut(values, len, 1)
+}
+
+/// Gives a square matrix another size, with room to grow. Room that is never used costs no memory.
+pub(crate) fn resize_square(matrix: &mut faer::Mat<f64>, size: usize) {
+    if size > matrix.col_stride() as usize {
+        matrix.reserve(2 * size, 2 * size);
+    }
+    matrix.resize_with(size, size, |_, _| 0.0);
 }
 
 /// sum ← sum + factor·left·right

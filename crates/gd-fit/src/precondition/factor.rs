@@ -3,6 +3,7 @@
 use crate::rows::Part;
 use crate::vectors::*;
 use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt::factor as llt;
 use faer::linalg::cholesky::llt_pivoting::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
@@ -65,6 +66,51 @@ impl Cholesky {
             column.for_each(|(entry, &i)| *entry *= roots[i]);
         }
         Self { order, lower: matrix }
+    }
+
+    /// Keeps the first `kept` columns, and goes on without pivoting through `later` ones. Each of those is a
+    /// row of the old factor, or else new, and the new ones come last. `entry` gives the matrix in the new order.
+    /// Returns whether the matrix is so well conditioned that any order would have had strong pivots.
+    fn resume(
+        &mut self,
+        kept: usize,
+        later: &[Option<usize>],
+        entry: impl Fn(usize, usize) -> f64,
+    ) -> bool {
+        let (size, old) = (kept + later.len(), Vec::from_iter(later.iter().flatten().copied()));
+        let left = Mat::from_fn(later.len(), kept, |i, j| match old.get(i) {
+            Some(&i) => self.lower[(i, j)],
+            None => entry(j, kept + i),
+        });
+        resize_square(&mut self.lower, size);
+        self.order = (0..size).collect();
+        let (top, _, mut below, mut corner) = self.lower.as_mut().split_at_mut(kept, kept);
+        below.copy_from(left);
+        let (new, threads) = (
+            below.as_mut().subrows_mut(old.len(), later.len() - old.len()),
+            threads_for(later.len()),
+        );
+        solve_lower_triangular_in_place(top.as_ref(), new.transpose_mut(), threads);
+        for j in 0..later.len() {
+            (j..later.len()).for_each(|i| corner[(i, j)] = entry(kept + i, kept + j));
+        }
+        add_lower_product(corner.as_mut(), -1.0, below.as_ref(), below.as_ref());
+        let scratch =
+            llt::cholesky_in_place_scratch::<f64>(later.len(), threads, Default::default());
+        let (plain, memory) = (Default::default(), &mut MemBuffer::new(scratch));
+        let is_definite = llt::cholesky_in_place(
+            corner,
+            plain,
+            threads,
+            MemStack::new(memory),
+            Default::default(),
+        )
+        .is_ok();
+        // This estimates the trace of the scaled inverse, which no pivot's reciprocal exceeds.
+        let mut random = probe(0, size);
+        (0..size).for_each(|i| random[i] *= entry(i, i).sqrt());
+        self.divide(as_column_mut(&mut random));
+        is_definite && dot(&random, &random) < WEAK.recip()
     }
 
     pub fn rank(&self) -> usize {
@@ -165,6 +211,39 @@ impl Factor {
             cholesky,
             level_scale,
         }
+    }
+
+    /// Becomes the factor on the coordinates to `keep`, of the same matrix with no levels, and redoes only
+    /// what comes after the first that leaves. So the smallest `weights`, which leave soonest, go last. Returns
+    /// whether it is plain. If not, it is of no use.
+    pub(super) fn update(
+        &mut self,
+        (part, ridge): (&Part, &[f64]),
+        weights: &[f64],
+        keep: &dyn Fn(usize) -> bool,
+    ) -> bool {
+        let (mut slots, mut rows) = (vec![0; ridge.len()], vec![None; ridge.len()]);
+        part.coordinates.iter().enumerate().for_each(|(slot, &i)| slots[i] = slot);
+        self.coordinates.iter().enumerate().for_each(|(row, &i)| rows[i] = Some(row));
+        let strong = &self.coordinates[..self.cholesky.rank()];
+        let kept = strong.iter().take_while(|&&i| keep(i)).count();
+        let is_later = |&i: &usize| keep(i) && rows[i].is_none_or(|row| row >= kept);
+        let mut later = Vec::from_iter(part.coordinates.iter().copied().filter(is_later));
+        let curvature = |i: usize| part.curvature(slots[i]) + ridge[i];
+        let size = |i: usize| curvature(i) * weights[i].powi(2);
+        later.sort_by(|&a, &b| {
+            rows[b].is_some().cmp(&rows[a].is_some()).then(size(b).total_cmp(&size(a)))
+        });
+        self.coordinates.truncate(kept);
+        self.coordinates.extend(&later);
+        self.curvatures = self.coordinates.iter().map(|&i| curvature(i)).collect();
+        let none = Mat::zeros(self.coordinates.len(), 0);
+        (self.cross, self.refined, self.flat) = (none.clone(), none.clone(), none);
+        let slots = Vec::from_iter(self.coordinates.iter().map(|&i| slots[i]));
+        let entry = |i: usize, j: usize| {
+            if i == j { self.curvatures[i] } else { part.matrix[(slots[i], slots[j])] }
+        };
+        self.cholesky.resume(kept, &Vec::from_iter(later.iter().map(|&i| rows[i])), entry)
     }
 
     /// Whether every direction has a curvature that the Gram matrix itself shows.

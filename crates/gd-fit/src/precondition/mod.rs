@@ -6,7 +6,7 @@ mod factor;
 pub(crate) use basis::Basis;
 pub(crate) use factor::Factor;
 
-use crate::rows::{Gram, Hessian, Layout, Rows};
+use crate::rows::{Gram, Hessian, Layout, Part, Rows};
 use crate::task::Task;
 use crate::vectors::*;
 use factor::Cholesky;
@@ -42,11 +42,41 @@ impl<'a> Geometry<'a> {
             Basis::new(task, &self.hessian, &self.gram, &|i| task.penalty.is_free(weights, i));
     }
 
+    /// Takes in the `wanted` places. The rows must be dense, with one output, and the Gram matrix whole.
+    pub fn exchange(&mut self, wanted: &[usize]) {
+        self.hessian.exchange(&mut self.gram.parts[0], wanted);
+        self.layout.dense.clone_from(&self.gram.parts[0].coordinates);
+        self.layout.dense.sort_unstable();
+    }
+
+    /// The Gram matrix, which must be whole, times `step`.
+    pub fn times(&self, step: &[f64]) -> Vec<f64> {
+        let Part { coordinates, matrix, cross, diagonal } = &self.gram.parts[0];
+        let (own, mut product) = (gather(step, coordinates), vec![0.0; step.len()]);
+        let (dense, levels) = own.split_at(matrix.nrows());
+        let mut top = vec![0.0; dense.len()];
+        let mut bottom = Vec::from_iter(diagonal.iter().zip(levels).map(|(h, x)| h * x));
+        add_product(as_column_mut(&mut top), 1.0, matrix.as_ref(), as_column(dense));
+        add_product(as_column_mut(&mut top), 1.0, cross.as_ref(), as_column(levels));
+        add_product(as_column_mut(&mut bottom), 1.0, cross.transpose(), as_column(dense));
+        scatter(&[top, bottom].concat(), coordinates, &mut product);
+        product
+    }
+
     /// Factors again if L1 has let a coordinate go, or caught one.
     pub fn follow(&mut self, task: &Task<'a>, weights: &[f64]) {
         let has_changed =
             |i: usize| task.penalty.l1[i] > 0.0 && self.basis.kept[i] != (weights[i] != 0.0);
-        if self.gram.curvatures().any(|(i, _)| has_changed(i)) {
+        if !(0..weights.len()).any(has_changed) {
+            return;
+        }
+        let (keep, part) = (|i| task.penalty.is_free(weights, i), &self.gram.parts[0]);
+        let is_dense =
+            self.layout.is_complete() && part.diagonal.is_empty() && task.rows.outputs() == 1;
+        if is_dense && self.basis.factors[0].update((part, &task.penalty.l2), weights, &keep) {
+            self.basis.kept.fill(false);
+            part.coordinates.iter().for_each(|&i| self.basis.kept[i] = keep(i));
+        } else {
             self.refactor(task, weights);
         }
     }

@@ -3,6 +3,7 @@
 
 mod batches;
 mod columns;
+mod exchange;
 mod extremes;
 mod gram;
 mod hessian;

@@ -56,8 +56,12 @@ impl<'a> Folds<'_, 'a> {
         (l1, l2): (f64, f64),
         watcher: super::Watcher<'_>,
     ) -> Result<Vec<Trial>, Error> {
-        let unpenalised = self.unpenalised()?;
         let (strongest, mut folds) = (self.strongest(l1, l2), self.fresh());
+        let unpenalised = self.unpenalised(&mut folds)?;
+        // Only least squares has the same Hessian at both ends of the path.
+        if !self.task.rows.family().is_quadratic() {
+            folds = self.fresh();
+        }
         let (mut trials, mut last, mut index) = (Vec::<Trial>::new(), f64::INFINITY, 0);
         while index <= DECADES * PER_DECADE {
             // The digits that are printed give the very same fit.
@@ -105,7 +109,7 @@ impl<'a> Folds<'_, 'a> {
     }
 
     /// The training and held-out loss with no penalty, if there is a single such fit.
-    fn unpenalised(&self) -> Result<Option<(f64, f64)>, Error> {
+    fn unpenalised(&self, folds: &mut [Fold<'a>]) -> Result<Option<(f64, f64)>, Error> {
         let (task, rows) = (self.task, &self.task.rows);
         if rows.places().len() > rows.count() - rows.count().div_ceil(self.count) {
             return Ok(None);
@@ -117,7 +121,7 @@ impl<'a> Folds<'_, 'a> {
                 return Ok(None);
             }
         }
-        self.trial(&mut self.fresh(), (0.0, 0.0)).map(Some)
+        self.trial(folds, (0.0, 0.0)).map(Some)
     }
 
     /// A strength that holds every weight at or near 0.
@@ -156,7 +160,7 @@ impl<'a> Folds<'_, 'a> {
                     let (task, start) =
                         (task.on(rows.with(training)), std::mem::take(&mut fold.weights));
                     (
-                        Solver::new(task, AnyMethod::Lbfgs(Lbfgs::default()), start)?,
+                        Solver::new(task, AnyMethod::Lbfgs(Lbfgs::default()), start)?.for_path(),
                         rows.with(held_out),
                     )
                 }

@@ -8,10 +8,18 @@ use crate::precondition::{Factor, Geometry};
 use crate::rows::Part;
 use crate::task::{Point, Task};
 use crate::vectors::*;
+use fearless_simd::{Level, dispatch};
 
-/// Sweeps and turns end when one gains less than this share of all so far, and sweeps also after so many.
+/// A search ends when its last move gains less than this share of all so far.
 const SETTLED: f64 = 1e-4;
-const MOST_SWEEPS: usize = 50;
+/// So many sweeps cost about as much as a factorisation.
+const MOST_SWEEPS: usize = 20;
+/// After so many in a row that change no sign, the signs are taken as known.
+const CALM_SWEEPS: usize = 2;
+/// The two searches take turns up to this often, but once only in a step that gains this share of the
+/// objective: after that the working set will change.
+const MOST_TURNS: usize = 10;
+const FAR: f64 = 1e-3;
 
 /// A flat direction is given the curvature 1/stretch², so that it is followed until a weight reaches 0.
 /// Larger weights have further to go, and get more stretch, within what rounding allows.
@@ -26,34 +34,54 @@ pub(super) fn step<'a>(
     geometry: &mut Geometry<'a>,
 ) -> (Vec<f64>, f64) {
     let (mut weights, mut gradient) = (point.weights.clone(), task.smooth_gradient(point));
-    let rounding = task.gradient_rounding(point);
-    let mut fall =
-        by_coordinates(task, &geometry.gram.parts[0], &rounding, &mut weights, &mut gradient);
-    geometry.follow(task, &weights);
+    let (rounding, objective, mut fall) =
+        (task.gradient_rounding(point), task.objective(point), 0.0);
+    for turn in 0..MOST_TURNS {
+        let part = &geometry.gram.parts[0];
+        let (gain, keeps_signs) = dispatch!(Level::new(), _simd => {
+            by_coordinates(task, part, &rounding, &mut weights, &mut gradient)
+        });
+        fall += gain;
+        if keeps_signs && turn > 0 {
+            break;
+        }
+        geometry.follow(task, &weights);
 
-    let factor = &geometry.basis.factors[0];
-    let [mut own, gradient, l1] =
-        [&weights, &gradient, &task.penalty.l1].map(|all| gather(all, &factor.coordinates));
-    let size: f64 = own.iter().zip(&factor.curvatures).map(|(w, h)| h * w * w).sum();
-    let stretch = (size / (TIE * task.objective(point)).max(f64::MIN_POSITIVE))
-        .sqrt()
-        .clamp(STRETCH.0, STRETCH.1);
-    fall += by_signs(factor, stretch, &l1, &gradient, &mut own);
-    scatter(&own, &factor.coordinates, &mut weights);
+        let factor = &geometry.basis.factors[0];
+        let [mut own, slopes, l1] =
+            [&weights, &gradient, &task.penalty.l1].map(|all| gather(all, &factor.coordinates));
+        let size: f64 = own.iter().zip(&factor.curvatures).map(|(w, h)| h * w * w).sum();
+        let stretch =
+            (size / (TIE * objective).max(f64::MIN_POSITIVE)).sqrt().clamp(STRETCH.0, STRETCH.1);
+        fall += by_signs(factor, stretch, &l1, &slopes, &mut own);
+        let mut moved = scaled(-1.0, &weights);
+        scatter(&own, &factor.coordinates, &mut weights);
+        // Where directions are weak, the Gram matrix has too few digits to give the new gradient.
+        if keeps_signs || !factor.is_plain() || fall > FAR * objective {
+            break;
+        }
+        add_scaled(&mut moved, 1.0, &weights);
+        add_scaled(&mut gradient, 1.0, &geometry.times(&moved));
+        (0..moved.len()).for_each(|i| gradient[i] += task.penalty.l2[i] * moved[i]);
+    }
     add_scaled(&mut weights, -1.0, &point.weights);
     (weights, fall)
 }
 
-/// Minimises along each coordinate in turn, and keeps the model's `gradient` up to date. Returns the fall.
+/// Minimises along each coordinate in turn, and keeps the model's `gradient` up to date. Returns the fall,
+/// and whether all signs were right.
+#[inline(always)]
 fn by_coordinates(
     task: &Task<'_>,
     part: &Part,
     rounding: &[f64],
     weights: &mut [f64],
     gradient: &mut [f64],
-) -> f64 {
+) -> (f64, bool) {
     let (dense, mut g, mut total) = (part.matrix.nrows(), gather(gradient, &part.coordinates), 0.0);
-    for _ in 0..MOST_SWEEPS {
+    let (mut calm_sweeps, mut keeps_signs) = (0, false);
+    for sweep in 1..=MOST_SWEEPS {
+        calm_sweeps += 1;
         // The levels' gradients catch up with the dense moves in one product, when their turn comes.
         let (mut fall, mut moves) = (0.0, vec![0.0; dense]);
         for (place, &i) in part.coordinates.iter().enumerate() {
@@ -81,6 +109,8 @@ fn by_coordinates(
                     l1 * (w.abs() - pull.signum() * w)
                 };
             weights[i] = to;
+            calm_sweeps *=
+                usize::from(l1 == 0.0 || (w != 0.0 && to != 0.0 && w.signum() == to.signum()));
             g[place] += l2 * moved;
             if let Some(level) = place.checked_sub(dense) {
                 g[place] += part.diagonal[level] * moved;
@@ -91,12 +121,13 @@ fn by_coordinates(
             }
         }
         total += fall;
-        if fall <= SETTLED * total {
+        if calm_sweeps >= sweep.min(CALM_SWEEPS) || fall <= SETTLED * total {
+            keeps_signs = calm_sweeps == sweep;
             break;
         }
     }
     scatter(&g, &part.coordinates, gradient);
-    total
+    (total, keeps_signs)
 }
 
 /// Heads for the minimum with the present signs, as far as the model falls. A weight that passes 0 on

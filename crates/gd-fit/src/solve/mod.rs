@@ -30,6 +30,8 @@ const CAUTION: f64 = 1.0 / 16.0;
 /// A slow fit that has this share of its objective left to gain is put to the certificate, which finds a
 /// separation, or else a Newton step.
 const SUSPECT: f64 = 1e-6;
+/// A fit that a new penalty makes this many times worse than the null fit starts again from that.
+const RESTART: f64 = 2.0;
 
 /// Called with the objective after each step.
 pub(crate) type Watcher<'w> = &'w dyn Fn(f64);
@@ -56,10 +58,12 @@ pub(crate) struct Solver<'a> {
     method: AnyMethod,
     policy: Policy,
     pub point: Point,
-    /// The last round's, if it arrived.
+    /// The last round's, if it is still of use.
     geometry: Option<Geometry<'a>>,
     /// The last estimate of the fall that is left.
     left: f64,
+    /// Σ √Hᵢᵢ·|stepᵢ| over the steps since the point was last evaluated on the rows.
+    extrapolated: f64,
     caution: f64,
     /// Whether the certificate has refused a point.
     was_refused: bool,
@@ -88,6 +92,7 @@ impl<'a> Solver<'a> {
             point,
             geometry: None,
             left: f64::INFINITY,
+            extrapolated: 0.0,
             caution: CAUTION,
             was_refused: false,
             rounds: 0,
@@ -112,6 +117,17 @@ impl<'a> Solver<'a> {
     pub fn change(&mut self, penalty: Arc<Penalty>) {
         (self.task.penalty, self.rounds, self.steps) = (penalty, 0, 0);
         self.policy.allowance = self.policy.allowance.max(Policy::new(&self.task).allowance);
+        if self.objective() > RESTART * self.task.null.loss {
+            self.accept(self.task.evaluate(self.task.null.weights.clone()), 0.0);
+        }
+    }
+
+    /// For a path of penalties, along which least squares has one Hessian: that of all rows.
+    pub fn for_path(mut self) -> Self {
+        if self.task.rows.family().is_quadratic() {
+            self.policy = self.policy.thorough(&self.task.rows);
+        }
+        self
     }
 
     /// Descends until about a share `tolerance` of the objective is left to gain. It proves nothing.
@@ -123,8 +139,8 @@ impl<'a> Solver<'a> {
         while idle < PATIENCE && !self.is_spent() {
             let before = self.objective();
             let (geometry, end) = self.round(&goal, false, &|_| {})?;
+            self.geometry = matches!(end, End::Arrived | End::Lacking).then_some(geometry);
             if end == End::Arrived {
-                self.geometry = Some(geometry);
                 break;
             }
             idle = if before - self.objective() > tolerance * before { 0 } else { idle + 1 };
@@ -156,6 +172,7 @@ impl<'a> Solver<'a> {
             let is_suspect =
                 is_crawling && self.rounds > 2 && self.left <= SUSPECT * self.objective();
             if !(is_last || is_suspect || matches!(end, End::Arrived | End::Stuck)) {
+                self.geometry = (end == End::Lacking).then_some(geometry);
                 continue;
             }
             geometry.follow(&self.task, &self.point.weights);

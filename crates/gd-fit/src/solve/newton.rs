@@ -14,6 +14,8 @@ const ARMIJO: f64 = 1e-4;
 const FLATTENED: f64 = 0.25;
 /// How often a step is doubled.
 const DOUBLINGS: i32 = 6;
+/// The share of the loss that may be rounding, where it comes from a Gram matrix.
+const EXTRAPOLATION_ERROR: f64 = 1e-10;
 
 impl<'a> Solver<'a> {
     /// The step to the minimum of the quadratic model, and the fall that it predicts.
@@ -42,9 +44,24 @@ impl<'a> Solver<'a> {
         let allowed = self.objective() - fall + self.task.objective_rounding(&self.point);
         let is_lower = self.task.objective(&trial) <= allowed;
         if is_lower {
-            self.point = trial;
+            (self.point, self.extrapolated) = (trial, 0.0);
         }
         is_lower
+    }
+
+    /// Takes a `step` of least squares by its Gram matrix alone, unless too many digits would cancel.
+    pub(super) fn extrapolate(&mut self, geometry: &Geometry<'_>, step: &[f64]) -> bool {
+        let (point, bent) = (&mut self.point, geometry.times(step));
+        let loss = point.loss + dot(&point.gradient, step) + dot(&bent, step) / 2.0;
+        self.extrapolated +=
+            geometry.gram.curvatures().map(|(i, h)| h.sqrt() * step[i].abs()).sum::<f64>();
+        let is_accurate = f64::EPSILON * self.extrapolated.powi(2) < EXTRAPOLATION_ERROR * loss;
+        if is_accurate {
+            point.loss = loss;
+            add_scaled(&mut point.weights, 1.0, step);
+            add_scaled(&mut point.gradient, 1.0, &bent);
+        }
+        is_accurate
     }
 
     fn slope(&self, point: &Point, step: &[f64]) -> f64 {

@@ -38,8 +38,11 @@ const FEW_COORDINATES: usize = 50;
 const DIAGONAL_ROWS: usize = 2000;
 /// A large fit starts from that to one row in so many.
 const STARTING_SHARE: usize = 8;
-/// The fewest columns that join L1's working set at a time, if so many would.
-const JOINING: usize = 100;
+/// The columns that join L1's working set at a time are half as many as are in use, or at least as many as
+/// have a Gram matrix with this many entries for each column of the data. That costs less than a pass.
+const JOINING: usize = 4;
+/// A column may join once its gradient is this share of what L1 can hold. It often would a round later.
+const EAGER: f64 = 0.9;
 
 /// The work of a loss and gradient.
 pub(crate) fn pass_work(rows: &Rows<'_>) -> f64 {
@@ -217,31 +220,33 @@ fn work(rows: &Rows<'_>, layout: &Layout) -> (f64, f64) {
     (per_row, if size <= MOST_DENSE && entries <= MOST_ENTRIES { factoring } else { f64::INFINITY })
 }
 
-/// The places whose weights L1 holds at 0 although the gradient would move them, each with the
-/// ratio by which it would.
-pub(super) fn violations(task: &Task<'_>, point: &Point) -> Vec<(usize, f64)> {
-    let (rows, l1, rounding) = (&task.rows, &task.penalty.l1, task.gradient_rounding(point));
-    let ratio = |i: usize| match task.penalty.is_free(&point.weights, i) {
-        true => 0.0,
-        false => (point.gradient[i].abs() - rounding[i]) / l1[i],
-    };
-    let worst = |place| (place, rows.coordinates(place).map(ratio).fold(0.0, f64::max));
-    (0..rows.width()).map(worst).filter(|&(_, ratio)| ratio > 1.0).collect()
+/// The places whose weights L1 holds at 0 against a gradient of more than `share` of what it can hold,
+/// each with its own share.
+pub(super) fn violations(task: &Task<'_>, point: &Point, share: f64) -> Vec<(usize, f64)> {
+    let (width, l1, rounding) =
+        (task.rows.width(), &task.penalty.l1, task.gradient_rounding(point));
+    let pull = |i: usize| point.gradient[i].abs() - rounding[i];
+    let is_eager = |&i: &usize| pull(i) > share * l1[i] && !task.penalty.is_free(&point.weights, i);
+    (0..l1.len()).filter(is_eager).map(|i| (i % width, pull(i) / l1[i])).collect()
 }
 
 /// L1 leaves most weights of a wide table at 0. So only these places are fitted: those in use, the
-/// levels, which cost little, and as many again of the worst violations.
+/// levels, which cost little, and those that are nearest to leaving 0.
 fn working_set(task: &Task<'_>, point: &Point) -> Vec<usize> {
     let (rows, mut chosen) = (&task.rows, task.rows.places());
+    let is_level = |place: &usize| rows.outputs() == 1 && rows.columns.levels.contains(place);
     chosen.retain(|place| {
-        (rows.outputs() == 1 && rows.columns.levels.contains(place))
-            || rows.coordinates(*place).any(|i| task.penalty.is_free(&point.weights, i))
+        is_level(place) || rows.coordinates(*place).any(|i| task.penalty.is_free(&point.weights, i))
     });
-    let mut eager = violations(task, point);
-    eager.retain(|(place, _)| chosen.binary_search(place).is_err());
-    eager.sort_unstable_by(|a, b| b.1.total_cmp(&a.1));
-    chosen.extend(eager.iter().take(chosen.len().max(JOINING)).map(|(place, _)| *place));
+    let mut eager = violations(task, point, EAGER);
+    eager.retain(|(place, _)| !is_level(place));
+    let room = (chosen.len() / 2).max((JOINING * rows.width()).isqrt());
+    if eager.len() > room {
+        eager.select_nth_unstable_by(room, |a, b| b.1.total_cmp(&a.1));
+    }
+    chosen.extend(eager.iter().take(room).map(|(place, _)| *place));
     chosen.sort_unstable();
+    chosen.dedup();
     chosen
 }
 

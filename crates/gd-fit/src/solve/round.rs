@@ -6,6 +6,7 @@ use super::{Solver, Watcher};
 use crate::precondition::{Basis, Geometry};
 use crate::rows::Hessian;
 use crate::task::{Point, Task};
+use crate::vectors::scaled;
 use crate::{Error, certify};
 use gd_core::{AnyMethod, Descent, Lbfgs};
 
@@ -24,8 +25,10 @@ pub(super) enum End {
     Arrived,
     /// A finer measurement would pay.
     Slow,
-    /// The steps ran out, or L1's working set lacks a column.
+    /// The steps ran out.
     Outgrown,
+    /// L1's working set lacks a column.
+    Lacking,
     /// No step lowers the objective.
     Stuck,
 }
@@ -43,18 +46,43 @@ impl<'a> Solver<'a> {
         }
     }
 
+    /// The last round's geometry, if that was kept and can be made to fit the `plan`.
+    fn adapt(&mut self, plan: &Plan) -> Option<Geometry<'a>> {
+        let (mut known, task, wanted) = (self.geometry.take()?, &self.task, &plan.layout);
+        let are_complete = known.layout.is_complete() && wanted.is_complete();
+        if are_complete && known.hessian.rows.count() < plan.rows {
+            return None;
+        } else if are_complete && !task.rows.source.shape.is_sparse && task.rows.outputs() == 1 {
+            known.exchange(&wanted.dense);
+        } else if known.layout != *wanted
+            && !(are_complete && wanted.dense.iter().all(|&place| known.layout.has(place)))
+        {
+            return None;
+        }
+        if task.penalty.has_l2 || !are_complete {
+            known.refactor(task, &self.in_play(plan));
+        }
+        Some(known)
+    }
+
+    /// Weights that are 0 where the basis can wait. Under L1 a step factors what it needs, when it does. A
+    /// sample is factored at once, to show what it has missed.
+    fn in_play(&self, plan: &Plan) -> Vec<f64> {
+        let can_wait = plan.layout.is_complete() && plan.rows == self.task.rows.count();
+        scaled(f64::from(!can_wait), &self.point.weights)
+    }
+
     pub(super) fn measure(&mut self, plan: &Plan) -> Geometry<'a> {
-        let (task, weights) = (&self.task, &self.point.weights);
-        if let Some(mut known) = self.geometry.take().filter(|known| known.layout == plan.layout) {
-            known.refactor(task, weights);
+        if let Some(known) = self.adapt(plan) {
             return known;
         }
+        let (task, weights) = (&self.task, &self.point.weights);
         let on = |rows| {
             Geometry::measure(
                 task,
                 Hessian::at(rows, weights, self.caution),
                 plan.layout.clone(),
-                weights,
+                &self.in_play(plan),
             )
         };
         let geometry = on(task.rows.sample(plan.rows));
@@ -116,14 +144,16 @@ impl<'a> Solver<'a> {
                 (pace.steps() > most_steps).then_some(End::Outgrown)
             }
         };
+        let is_exact = geometry.is_exact(&task.rows) && self.is_default();
+        // Least squares is its own quadratic model, so only a proof needs the rows again.
+        let is_own_model = is_exact
+            && !for_proof
+            && task.rows.family().is_quadratic()
+            && task.rows.places().iter().all(|&place| geometry.layout.has(place));
         let end = match (task.penalty.has_l1, is_complete) {
-            (true, true) => self.by_newton(&mut geometry, &mut review, watcher),
-            (false, true)
-                if self.rounds > SMOOTH_ROUNDS
-                    && geometry.is_exact(&task.rows)
-                    && self.is_default() =>
-            {
-                self.by_newton(&mut geometry, &mut review, watcher)
+            (true, true) => self.by_newton(&mut geometry, is_own_model, &mut review, watcher),
+            (false, true) if is_own_model || (is_exact && self.rounds > SMOOTH_ROUNDS) => {
+                self.by_newton(&mut geometry, is_own_model, &mut review, watcher)
             }
             (true, false) => {
                 self.by_method(&geometry.diagonal(&task), false, &mut review, watcher)?
@@ -174,6 +204,7 @@ impl<'a> Solver<'a> {
     fn by_newton(
         &mut self,
         geometry: &mut Geometry<'a>,
+        is_own_model: bool,
         review: &mut dyn FnMut(&Point, f64) -> Option<End>,
         watcher: Watcher<'_>,
     ) -> End {
@@ -187,12 +218,15 @@ impl<'a> Solver<'a> {
                 Some(end) if self.has_all_columns(geometry) => return end,
                 _ => {}
             }
-            let end = self.line_search(&step, self.left);
+            let is_taken = is_own_model && self.extrapolate(geometry, &step);
+            let end = if is_taken { None } else { self.line_search(&step, self.left) };
             watcher(self.objective());
             if let Some(end) = end {
                 return end;
             }
-            if !self.has_all_columns(geometry) || self.left <= self.task.floor(&self.point) {
+            if !self.has_all_columns(geometry) {
+                return End::Lacking;
+            } else if self.left <= self.task.floor(&self.point) {
                 return End::Outgrown;
             }
         }
@@ -201,7 +235,7 @@ impl<'a> Solver<'a> {
     /// Whether the working set has every column that would leave 0.
     fn has_all_columns(&self, geometry: &Geometry<'_>) -> bool {
         !self.task.penalty.has_l1
-            || policy::violations(&self.task, &self.point)
+            || policy::violations(&self.task, &self.point, 1.0)
                 .iter()
                 .all(|&(place, _)| geometry.layout.has(place))
     }
