@@ -6,7 +6,7 @@
 
 use super::source::Source;
 use crate::vectors::dot;
-use gd_problems::{Matrix, Merge};
+use gd_problems::Merge;
 use std::ops::Range;
 
 /// Rows whose median is a column's centre. It need only lie among the bulk of the values.
@@ -181,22 +181,6 @@ impl Columns {
             for ((sum, centre), scale) in sums.iter_mut().zip(&self.centre).zip(&self.scale) {
                 *sum = (*sum - total * centre) * scale * factor;
             }
-        }
-    }
-
-    /// Writes a dense row in standard form, times `factor`.
-    #[inline(always)]
-    pub(super) fn standard_row(
-        &self,
-        matrix: &Matrix<'_>,
-        row: usize,
-        factor: f64,
-        out: &mut [f64],
-    ) {
-        out[..self.intercept].fill(1.0);
-        matrix.copy_row(row, &[], &mut out[self.intercept..]);
-        for ((x, centre), scale) in out.iter_mut().zip(&self.centre).zip(&self.scale) {
-            *x = (*x - centre) * scale * factor;
         }
     }
 

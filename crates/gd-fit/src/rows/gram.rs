@@ -1,14 +1,10 @@
 //! A Hessian as a matrix: a weighted Gram matrix of the columns, whole or in part.
 
-use super::Hessian;
 use super::hessian::entry;
 use super::source::Block;
-use crate::vectors::{WIDE, add_lower_product};
-use faer::{Mat, MatMut, MatRef};
+use super::{Hessian, panels};
+use faer::{Mat, MatRef};
 use gd_problems::Merge;
-
-/// Dense rows that are brought into standard form at a time. They stay in the second cache.
-const BUFFERED: usize = 256;
 
 /// Which entries of the Hessian are summed. Each list holds places in ascending order.
 #[derive(Clone, Default, PartialEq)]
@@ -152,12 +148,10 @@ impl Hessian<'_> {
         let len = size * size + layout.levels.len() * (size + 1) + moments;
         let summation = Summation { hessian: self, layout, pairs, len };
 
-        // Threads share the products of wide rows, in place of each keeping a matrix of its own.
         let (pairs, stored) = (summation.pairs.len(), size.min(shape.values_per_row + 1));
-        let work = if size >= WIDE && !shape.is_sparse {
-            0
-        } else {
-            rows.work(pairs) + pairs * stored * stored
+        let work = match shape.is_sparse {
+            true => rows.work(pairs) + pairs * stored * stored,
+            false => panels::work(len, size + layout.loose.len()) * pairs,
         };
         rows.source.note_pass();
         let mut sums = rows.source.reduce(Merge::Sum, pairs * len, work, &|block, sums| {
@@ -183,60 +177,14 @@ impl Summation<'_, '_> {
     }
 
     fn add_dense(&self, block: &Block<'_, '_>, sums: &mut [f64]) {
-        let (rows, layout) = (&self.hessian.rows, self.layout);
-        let (columns, first, size) = (&*rows.columns, rows.intercept(), layout.dense.len());
-        let (pairs, is_whole) = (self.pairs.len(), size == rows.width());
-        let (mut c, mut spare) = (vec![0.0; rows.outputs()], vec![0.0; rows.width()]);
-        // The waiting rows, and their curvatures for each pair. With one pair, its root is in the row.
-        let (mut waiting, mut curvatures) = (vec![0.0; BUFFERED.min(block.len()) * size], vec![]);
-        block.sweep(&self.hessian.models, &mut [], |row, margins| {
-            self.hessian.curvature(row, margins, &mut c);
-            let known = curvatures.len();
-            curvatures.extend(self.pairs.iter().map(|&(a, b)| row.weight * entry(&c, a, b)));
-            let root = if pairs == 1 { curvatures[known].sqrt() } else { 1.0 };
-            let out = &mut waiting[known / pairs * size..][..size];
-            if is_whole {
-                columns.standard_row(&block.matrix, row.index, root, out);
-            } else {
-                out[..first].fill(root);
-                for (out, &place) in out.iter_mut().zip(&layout.dense).skip(first) {
-                    *out = root
-                        * columns.standard(place, block.matrix.value(row.index, place - first));
-                }
-            }
-            if !layout.loose.is_empty() {
-                columns.standard_row(&block.matrix, row.index, 1.0, &mut spare);
-                for (pair, h) in curvatures[known..].iter().enumerate() {
-                    for ([first, second], x) in self.of(pair, sums).moments.iter_mut().zip(&spare) {
-                        (*first, *second) = (*first + h * x, *second + h * x * x);
-                    }
-                }
-            }
-            if curvatures.len() == BUFFERED * pairs {
-                self.add_waiting(&waiting, &curvatures, sums);
-                curvatures.clear();
+        let Layout { dense, loose, .. } = self.layout;
+        self.hessian.for_each_panel(block, &[&dense[..], loose].concat(), &mut |mut panel| {
+            for (pair, &outputs) in self.pairs.iter().enumerate() {
+                let sums = self.of(pair, sums);
+                panel.add_products(outputs, dense.len(), sums.dense);
+                panel.add_moments(outputs, (dense.len(), loose), sums.moments);
             }
         });
-        self.add_waiting(&waiting, &curvatures, sums);
-    }
-
-    fn add_waiting(&self, waiting: &[f64], curvatures: &[f64], sums: &mut [f64]) {
-        let (size, pairs) = (self.layout.dense.len(), self.pairs.len());
-        let count = curvatures.len() / pairs;
-        let waiting = &waiting[..size * count];
-        let mut weighted = if pairs > 1 { waiting.to_vec() } else { vec![] };
-        for pair in (0..pairs).filter(|_| size > 0) {
-            for (i, (weighted, row)) in
-                weighted.chunks_mut(size).zip(waiting.chunks(size)).enumerate()
-            {
-                let h = curvatures[i * pairs + pair];
-                weighted.iter_mut().zip(row).for_each(|(weighted, x)| *weighted = h * x);
-            }
-            let [left, right] = [if pairs > 1 { &weighted } else { waiting }, waiting]
-                .map(|rows| MatRef::from_column_major_slice(rows, size, count));
-            let sum = MatMut::from_column_major_slice_mut(self.of(pair, sums).dense, size, size);
-            add_lower_product(sum, 1.0, left, right);
-        }
     }
 
     fn add_sparse(&self, block: &Block<'_, '_>, sums: &mut [f64]) {
@@ -294,11 +242,13 @@ impl Summation<'_, '_> {
         for (pair, &(a, b)) in self.pairs.iter().enumerate() {
             let (sums, part) = (self.of(pair, sums), &mut parts[a / together]);
             let (top, left) = (a % together * size, b % together * size);
-            for (i, j) in (0..size).flat_map(|j| (j..size).map(move |i| (i, j))) {
-                for (i, k) in [(top + i, left + j), (top + j, left + i)] {
-                    part.matrix[(i, k)] = sums.dense[j * size + (i - top).max(k - left)];
-                    part.matrix[(k, i)] = part.matrix[(i, k)];
-                }
+            // Each block is symmetric in itself, as the whole is.
+            let lower = MatRef::from_column_major_slice(sums.dense, size, size);
+            for (top, left) in [(top, left), (left, top)].into_iter().take(1 + usize::from(a != b))
+            {
+                let mut block = part.matrix.submatrix_mut(top, left, size, size);
+                block.copy_from_triangular_lower(lower);
+                block.transpose_mut().copy_from_triangular_lower(lower);
             }
             for (level, column) in sums.levels.chunks(size + 1).enumerate() {
                 part.cross.col_as_slice_mut(level).copy_from_slice(&column[..size]);

@@ -7,6 +7,7 @@ mod exchange;
 mod extremes;
 mod gram;
 mod hessian;
+mod panels;
 mod residuals;
 mod source;
 

@@ -1,5 +1,4 @@
 use crate::linear::scratch::Scratch;
-use rayon::prelude::*;
 use std::ops::Range;
 
 /// The fewest operations in a chunk. Waking the threads pays from about eight chunks on.
@@ -37,7 +36,7 @@ impl Merge {
 /// Adds a sum over `rows` rows to `total`, on the threads of the current `rayon` pool.
 ///
 /// `add` adds the rows in a range to the buffer that it is given, at about `work_per_row` operations
-/// each. The ranges depend on the sizes alone and are added in order, so the result has the same bits
+/// each. The ranges depend on the sizes alone and are added in a fixed order, so the result has the same bits
 /// on any number of threads. Small sums stay on the calling thread.
 pub fn sum_over_rows(
     rows: usize,
@@ -66,17 +65,32 @@ pub fn reduce_over_rows(
     }
     // A power of two divides evenly among the usual numbers of threads.
     let chunks = 1 << chunks.ilog2();
-    let (len, stride) = (total.len(), total.len().next_multiple_of(16));
-    let fill = |(chunk, part): (usize, &mut [f64])| {
-        part.fill(merge.identity());
-        add(rows * chunk / chunks..rows * (chunk + 1) / chunks, &mut part[..len]);
-    };
-    let mut scratch = Scratch::new();
-    let parts = scratch.take(chunks * stride);
-    if rayon::current_num_threads() == 1 {
-        parts.chunks_mut(stride).enumerate().for_each(fill);
-    } else {
-        parts.par_chunks_mut(stride).enumerate().for_each(fill);
+    let add =
+        |chunk, part: &mut [f64]| add(rows * chunk / chunks..rows * (chunk + 1) / chunks, part);
+    reduce_halves(0..chunks, merge, total, &add);
+}
+
+/// Merges along a fixed tree, so that a thread holds one buffer for each level and not for each chunk.
+fn reduce_halves(
+    chunks: Range<usize>,
+    merge: Merge,
+    total: &mut [f64],
+    add: &(dyn Fn(usize, &mut [f64]) + Sync),
+) {
+    if chunks.len() == 1 {
+        return add(chunks.start, total);
     }
-    parts.chunks(stride).for_each(|part| merge.apply(total, part));
+    let (middle, mut scratch) = (chunks.start.midpoint(chunks.end), Scratch::new());
+    let part = scratch.take(total.len());
+    let mut first = || reduce_halves(chunks.start..middle, merge, total, add);
+    let mut second = || {
+        part.fill(merge.identity());
+        reduce_halves(middle..chunks.end, merge, part, add);
+    };
+    if rayon::current_num_threads() == 1 {
+        (first(), second())
+    } else {
+        rayon::join(first, second)
+    };
+    merge.apply(total, part);
 }

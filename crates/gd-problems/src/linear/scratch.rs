@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 /// Larger buffers are given back; next to the work they serve, allocating them costs little.
-const KEPT: usize = 1 << 24;
+const KEPT: usize = 1 << 21;
 /// Values in a cache line.
 const LINE: usize = 8;
 

@@ -8,7 +8,7 @@ use crate::linear::scratch::Scratch;
 use crate::linear::sparse_rows::SparseRows;
 use fearless_simd::{Level, dispatch};
 use gd_core::Batch;
-use ndarray::{ArrayView2, ArrayViewMut2, s};
+use ndarray::{ArrayView2, ArrayViewMut2};
 use std::array::from_fn;
 use std::ops::Range;
 
@@ -170,7 +170,7 @@ impl Block<'_> {
             Values::Copies(x) => {
                 let mut margins = view_mut(margins, self.len, stride);
                 margins.fill(0.0);
-                add_product(margins, x, view(weights, x.ncols(), stride), None);
+                add_product(margins, x, view(weights, x.ncols(), stride), false);
             }
             Values::Sparse(x) if shape.is_across => {
                 x.margins_across(self.rows(), weights, stride, margins)
@@ -207,8 +207,8 @@ impl Block<'_> {
         let stride = shape.stride();
         match self.values {
             Values::Copies(x) => {
-                let slopes = view(slopes, self.len, apart).slice_move(s![.., ..stride]);
-                add_product(view_mut(gradient, x.ncols(), stride), x.t(), slopes, None);
+                let slopes = view(slopes, self.len, apart);
+                add_product(view_mut(gradient, x.ncols(), stride), x.t(), slopes, false);
             }
             Values::Sparse(x) if shape.is_across => {
                 x.add_across(self.rows(), (slopes, apart), gradient, stride)

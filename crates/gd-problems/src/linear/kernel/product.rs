@@ -18,22 +18,22 @@ pub fn vector_width() -> usize {
     dispatch!(Level::new(), simd => of(simd))
 }
 
-/// sum ← sum + left·right. With a `diagonal` d, only the entries (i, j) with j ≤ i + d are wanted, and others
-/// may be left out.
+/// sum ← sum + left·right. If only the `upper` triangle is wanted, entries below it may be left out.
 ///
 /// # Panics
-/// If the shapes do not match, or the rows of `sum` and `right` are not contiguous and made of whole
-/// [vectors](vector_width).
+/// If the shapes do not match, or the rows of `sum` and `right` are not contiguous. Those of `right` must
+/// be padded to whole [vectors](vector_width), and may be longer still.
 pub fn add_product(
     mut sum: ArrayViewMut2<'_, f64>,
     left: ArrayView2<'_, f64>,
     right: ArrayView2<'_, f64>,
-    diagonal: Option<usize>,
+    upper: bool,
 ) {
-    assert_eq!((left.dim(), right.ncols()), ((sum.nrows(), right.nrows()), sum.ncols()));
+    assert_eq!(left.dim(), (sum.nrows(), right.nrows()));
+    assert!(right.ncols() >= sum.ncols().next_multiple_of(vector_width()));
     if !sum.is_empty() && !right.is_empty() {
-        assert_eq!((sum.strides()[1], right.strides()[1], sum.ncols() % vector_width()), (1, 1, 0));
-        dispatch!(Level::new(), simd => add_tiles(simd, &mut sum, &left, &right, diagonal));
+        assert_eq!(right.strides()[1], 1);
+        dispatch!(Level::new(), simd => add_tiles(simd, &mut sum, &left, &right, upper));
     }
 }
 
@@ -43,25 +43,35 @@ fn add_tiles<S: Simd>(
     sum: &mut ArrayViewMut2<'_, f64>,
     left: &ArrayView2<'_, f64>,
     right: &ArrayView2<'_, f64>,
-    diagonal: Option<usize>,
+    upper: bool,
 ) {
     let ((rows, columns), depth, lanes) = (sum.dim(), right.nrows(), S::f64s::LEN);
     for first in (0..depth).step_by(DEPTH) {
         let terms = first..depth.min(first + DEPTH);
         for j in (0..columns).step_by(TILE_VECTORS * lanes) {
             for i in (0..rows).step_by(TILE_ROWS) {
-                let end = diagonal.map_or(columns, |d| columns.min(i + TILE_ROWS + d));
-                match end.saturating_sub(j).div_ceil(lanes) {
+                let (start, end) = (
+                    if upper { j.max(i / lanes * lanes) } else { j },
+                    columns.min(j + TILE_VECTORS * lanes),
+                );
+                match end.saturating_sub(start).div_ceil(lanes) {
                     0 => {}
-                    1 => add_tile::<S, 1>(simd, sum, left, right, (i, j), terms.clone()),
-                    _ => add_tile::<S, TILE_VECTORS>(simd, sum, left, right, (i, j), terms.clone()),
+                    1 => add_tile::<S, 1>(simd, sum, left, right, (i, start), terms.clone()),
+                    _ => add_tile::<S, TILE_VECTORS>(
+                        simd,
+                        sum,
+                        left,
+                        right,
+                        (i, start),
+                        terms.clone(),
+                    ),
                 }
             }
         }
     }
 }
 
-/// The tile from (i, j) on, whose `VECTORS` vectors lie within the rows. Rows past the last repeat it.
+/// The tile from (i, j) on, whose `VECTORS` vectors lie within the rows of `right`. Rows past the last repeat it.
 #[inline(always)]
 #[allow(unsafe_code)]
 fn add_tile<S: Simd, const VECTORS: usize>(
@@ -94,10 +104,12 @@ fn add_tile<S: Simd, const VECTORS: usize>(
     for (r, sums) in tile.into_iter().enumerate() {
         if i + r <= last {
             let row = sum.row_mut(i + r).into_slice().expect("the rows are contiguous");
-            for (sum, out) in
-                sums.into_iter().zip(row[j..][..VECTORS * lanes].chunks_exact_mut(lanes))
-            {
-                (sum + S::f64s::from_slice(simd, out)).store_slice(out);
+            for (v, sum) in sums.into_iter().enumerate() {
+                let out = &mut row[j + v * lanes..];
+                match out.get_mut(..lanes) {
+                    Some(out) => (sum + S::f64s::from_slice(simd, out)).store_slice(out),
+                    None => out.iter_mut().zip(sum.to_array()).for_each(|(out, sum)| *out += sum),
+                }
             }
         }
     }
