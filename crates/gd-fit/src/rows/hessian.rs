@@ -54,9 +54,9 @@ impl<'a> Hessian<'a> {
     }
 
     /// H·d, and a bound on the mean by which the rows' slopes, once changed by u = stretch·c·(x·d),
-    /// miss Fenchel's equality at `weights`. That is a Kullback–Leibler divergence, so it is at most the
-    /// χ² distance u²/c. It is infinite unless each u takes at most half of the room to the border of
-    /// the conjugate's domain, as a probability that must stay above 0.
+    /// miss Fenchel's equality at `weights`. The conjugate's second derivative is 1/c, and on the way c
+    /// falls by at most |u|, so the miss is at most u²/(2(c − |u|)). The bound is infinite unless each u takes at
+    /// most half of the room to the border of the conjugate's domain, as a probability that must stay above 0.
     pub fn perturb(&self, d: &[f64], weights: &[f64], stretch: f64) -> (Vec<f64>, f64) {
         self.product(d, Some((weights, stretch)))
     }
@@ -86,7 +86,7 @@ impl<'a> Hessian<'a> {
                                 * match now.get(k) {
                                     None => u * u / 2.0,
                                     Some(_) if u == 0.0 => 0.0,
-                                    Some(c) if u <= c / 2.0 => u * (u / c),
+                                    Some(c) if u <= c / 2.0 => u * (u / (c - u)) / 2.0,
                                     Some(_) => f64::INFINITY,
                                 };
                         }

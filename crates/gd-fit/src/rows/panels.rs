@@ -27,9 +27,10 @@ pub(super) struct Panel<'p> {
     spare: &'p mut [f64],
 }
 
-/// The work of a row as `Source::reduce` takes it, for `len` sums of products of `size` places.
+/// The work of a row as `Source::reduce` takes it, for `len` sums of products of `size` places. It is rated so that a
+/// part has a few hundred rows, beside which its own matrix of sums costs little.
 pub(super) fn work(len: usize, size: usize) -> usize {
-    if len > MOST_COPIED { 0 } else { len / LINE + LINE * size }
+    if len > MOST_COPIED { 0 } else { len / 4 + LINE * size }
 }
 
 impl Hessian<'_> {
