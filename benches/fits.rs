@@ -3,10 +3,9 @@
 mod brief;
 
 use criterion::{SamplingMode, criterion_main};
-use gd_benches::{Columns::*, Recipe, fit};
-use gd_fit::{Covariance, Curve, Fit};
+use gd_benches::{Columns::*, Recipe, converged, decay_curve, fit};
+use gd_fit::{Covariance, Fit};
 use gd_problems::Loss::*;
-use ndarray::Array2;
 use std::cell::LazyCell;
 
 fn fits() {
@@ -15,7 +14,7 @@ fn fits() {
     group.sampling_mode(SamplingMode::Flat);
     for (rows, dense_columns, sparse_columns) in [(100, 3, 1000), (200_000, 100, 50_000)] {
         let l2 = 1.0 / rows as f64;
-        for (name, kind, loss, penalties) in [
+        for (name, kind, loss, (l1, l2)) in [
             ("least-squares", Normal(0.5), Squared, (0.0, 0.0)),
             ("ridge", Normal(0.5), Squared, (0.0, 0.01)),
             ("lasso", Normal(0.5), Squared, (0.05, 0.0)),
@@ -35,10 +34,11 @@ fn fits() {
                 Flights => 4160,
                 _ => dense_columns,
             };
-            let data = LazyCell::new(|| Recipe(rows, columns, kind, loss).generate());
+            let recipe = Recipe(rows, columns, kind, loss);
+            let data = LazyCell::new(|| recipe.generate());
             group.bench_function(format!("{name}/{rows}x{columns}"), |bencher| {
                 let (x, y) = (data.matrix(), &data.y);
-                bencher.iter(|| fit(loss, penalties, x, y));
+                bencher.iter(|| converged(fit(recipe).l1(l1).l2(l2).run(x, y)));
             });
         }
     }
@@ -61,15 +61,12 @@ fn curves() {
     let mut criterion = brief::criterion();
     let mut group = criterion.benchmark_group("curves");
     group.sampling_mode(SamplingMode::Flat);
-    let unstarted =
-        Curve::formula("y = a*exp(-x/tau) + c").unwrap().standard_errors(Covariance::Classical);
-    let started = unstarted.clone().start("a", 2000.0).start("tau", 5.0).start("c", 0.0);
     for rows in [100, 1_000_000] {
-        let x = Array2::from_shape_fn((rows, 1), |(i, _)| 20.0 * i as f64 / rows as f64);
-        let y = x.column(0).mapv(|t| 2500.0 * (-t / 3.0).exp() + 40.0 + 20.0 * (1e5 * t * t).sin());
-        for (name, curve) in [("decay", &started), ("decay-without-start", &unstarted)] {
+        let data = LazyCell::new(|| Recipe(rows, 1, Decay, Squared).generate());
+        for (name, start) in [("decay", Some([2000.0, 0.0, 5.0])), ("decay-without-start", None)] {
             group.bench_function(format!("{name}/{rows}"), |bencher| {
-                bencher.iter(|| curve.run(&x, &y).unwrap())
+                let curve = decay_curve(start).standard_errors(Covariance::Classical);
+                bencher.iter(|| converged(curve.run(data.matrix(), &data.y)))
             });
         }
     }

@@ -3,17 +3,20 @@
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use gd_core::{Batch, Objective};
 use gd_data::Generator;
-use gd_fit::{Fit, Model, Status};
+use gd_fit::{Curve, Fit, Model, Status};
 use gd_problems::{Linear, Loss, Matrix, Quadratic, SparseMatrix};
-use ndarray::{Array1, Array2, aview1};
+use ndarray::{Array1, Array2, Axis, aview1};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Gumbel, StandardNormal};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 /// The trials of a binomial row.
 const TRIALS: usize = 10;
+/// The columns of numbers that come before any text columns.
+const NUMBERS: usize = 4;
 
 /// What the columns of a matrix are like.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +30,15 @@ pub enum Columns {
     /// The shape of a year's flights: four numbers, and the indicators of 16 carriers, 3 origins, 104
     /// destinations and as many aircraft as fill the columns.
     Flights,
+    /// Four numbers, and a text column with as many levels as fill the columns.
+    Levels,
+    /// The same, after a text column of 2,000 levels.
+    TwoLevels,
+    /// Like `Normal`, but standardised, and only this many columns matter. The noise is a third of the
+    /// signal, and the targets' unit is such that the lasso keeps no column from an L1 weight of 1 on.
+    FewMatter(f64, usize),
+    /// Times from 0 to 20, whose targets are 2500·exp(−t/3) + 40 and noise.
+    Decay,
 }
 
 /// Rows, columns, what the columns are like, and the loss that the targets suit.
@@ -48,6 +60,22 @@ pub struct Data {
 }
 
 impl Recipe {
+    /// The indicators of each text column. Its first level has none.
+    pub fn factors(self) -> Vec<Range<usize>> {
+        let leading: &[usize] = match self.2 {
+            Columns::Flights => &[16, 3, 104],
+            Columns::Levels => &[],
+            Columns::TwoLevels => &[2000],
+            _ => return vec![],
+        };
+        let mut edges = vec![NUMBERS];
+        for levels in leading {
+            edges.push(edges[edges.len() - 1] + levels - 1);
+        }
+        edges.push(self.1);
+        edges.windows(2).map(|pair| pair[0]..pair[1]).collect()
+    }
+
     /// The same data on every run, with targets drawn from the model that the loss assumes.
     pub fn generate(self) -> Data {
         let Self(rows, columns, kind, loss) = self;
@@ -58,7 +86,11 @@ impl Recipe {
                 Columns::Normal(rho) => Features::Dense(normal(rho)),
                 Columns::RawUnits => Features::Dense(normal(0.5)),
                 Columns::Sparse => Features::Sparse(words(rows, columns, random)),
-                Columns::Flights => Features::Sparse(flights(rows, columns, random)),
+                Columns::Flights | Columns::Levels | Columns::TwoLevels => {
+                    Features::Sparse(levels(self, random))
+                }
+                Columns::FewMatter(rho, count) => return few_matter(normal(rho), count, random),
+                Columns::Decay => return decay(rows, random),
             },
             y: Array1::zeros(0),
         };
@@ -66,10 +98,14 @@ impl Recipe {
         let truth = Array2::from_shape_simple_fn((loss.outputs(), 1 + columns), || {
             size * random.sample::<f64, _>(StandardNormal)
         });
-        let margins = data.matrix().margins(&truth).unwrap();
+        let mut margins = data.matrix().margins(&truth).unwrap();
+        if !self.factors().is_empty() {
+            // The numbers' means would make one class rare.
+            margins -= margins.mean().unwrap();
+        }
         // The class whose margin is largest after Gumbel noise is a draw from the softmax.
         let gumbel = Gumbel::new(0.0, 1.0).unwrap();
-        data.y = margins.map_axis(ndarray::Axis(1), |z| match loss {
+        data.y = margins.map_axis(Axis(1), |z| match loss {
             Loss::Squared => z[0] + random.sample::<f64, _>(StandardNormal),
             Loss::Logistic => f64::from(z[0] + random.sample(gumbel) > random.sample(gumbel)),
             Loss::Binomial => {
@@ -110,25 +146,39 @@ fn words(rows: usize, columns: usize, random: &mut impl Rng) -> SparseMatrix {
     SparseMatrix::new((rows, columns), starts, indices, ones)
 }
 
-fn flights(rows: usize, columns: usize, random: &mut impl Rng) -> SparseMatrix {
-    const NUMBERS: u32 = 4;
-    let few = [16, 3, 104];
-    let aircraft = columns as u32 + 1 - NUMBERS - few.iter().map(|levels| levels - 1).sum::<u32>();
+fn levels(recipe @ Recipe(rows, columns, ..): Recipe, random: &mut impl Rng) -> SparseMatrix {
+    let factors = recipe.factors();
     let (mut starts, mut indices, mut values) = (vec![0], vec![], vec![]);
     for _ in 0..rows {
-        indices.extend(0..NUMBERS);
+        indices.extend(0..NUMBERS as u32);
         values.extend((0..NUMBERS).map(|_| 3.0 + random.sample::<f64, _>(StandardNormal)));
-        let mut first = NUMBERS;
-        for levels in few.into_iter().chain([aircraft]) {
-            // Some levels are far more common than others, and the first has no column.
-            let level = (random.random::<f64>().powi(2) * f64::from(levels)) as u32;
-            indices.extend(level.checked_sub(1).map(|level| first + level));
-            first += levels - 1;
+        for factor in &factors {
+            // Some levels are far more common than others.
+            let level = (random.random::<f64>().powi(2) * (factor.len() + 1) as f64) as usize;
+            indices.extend(level.checked_sub(1).map(|level| (factor.start + level) as u32));
         }
         values.resize(indices.len(), 1.0);
         starts.push(indices.len());
     }
     SparseMatrix::new((rows, columns), starts, indices, values)
+}
+
+fn few_matter(mut x: Array2<f64>, count: usize, random: &mut impl Rng) -> Data {
+    x -= &x.mean_axis(Axis(0)).unwrap();
+    x /= &x.std_axis(Axis(0), 0.0);
+    let (mut normal, spacing) = (|| random.sample::<f64, _>(StandardNormal), x.ncols() / count);
+    let truth = Array1::from_shape_fn(x.ncols(), |j| if j % spacing == 0 { normal() } else { 0.0 });
+    let noise = truth.dot(&truth).sqrt() / 3.0;
+    let y = x.dot(&truth).mapv(|signal| signal + noise * normal());
+    let strongest = y.dot(&x).fold(0.0, |most: f64, sum| most.max(sum.abs())) / y.len() as f64;
+    Data { x: Features::Dense(x), y: y / strongest }
+}
+
+fn decay(rows: usize, random: &mut impl Rng) -> Data {
+    let x = Array2::from_shape_simple_fn((rows, 1), || random.random_range(0.0..20.0));
+    let signal = x.column(0).mapv(|t: f64| 2500.0 * (-t / 3.0).exp() + 40.0);
+    let y = signal.mapv(|signal| signal + 20.0 * random.sample::<f64, _>(StandardNormal));
+    Data { x: Features::Dense(x), y }
 }
 
 impl Data {
@@ -209,16 +259,28 @@ impl Objective for Bowl {
     }
 }
 
-/// A fit with default settings.
-pub fn fit(loss: Loss, (l1, l2): (f64, f64), x: Matrix, y: &Array1<f64>) -> Model {
-    let fit = match loss {
+/// The default fit of the model that `recipe` suits, which is told of its text columns.
+pub fn fit<'a>(recipe: Recipe) -> Fit<'a> {
+    let fit = match recipe.3 {
         Loss::Squared => Fit::linear(),
         Loss::Logistic | Loss::Softmax(_) => Fit::logistic(),
         Loss::Binomial => Fit::binomial(),
         Loss::Poisson => Fit::poisson(),
         Loss::Gamma => Fit::gamma(),
     };
-    let model = fit.l1(l1).l2(l2).run(x, y).unwrap();
+    recipe.factors().into_iter().fold(fit, |fit, factor| fit.factor(factor, "first"))
+}
+
+/// The curve of [`Columns::Decay`], whose parameters are a, c and tau.
+pub fn decay_curve<'a>(start: Option<[f64; 3]>) -> Curve<'a> {
+    let curve = Curve::formula("y = a*exp(-x/tau) + c").unwrap();
+    let starts = ["a", "c", "tau"].into_iter().zip(start.into_iter().flatten());
+    starts.fold(curve, |curve, (name, value)| curve.start(name, value))
+}
+
+/// The model of a fit, which must have converged.
+pub fn converged(result: Result<Model, gd_fit::Error>) -> Model {
+    let model = result.unwrap();
     assert_eq!(model.status, Status::Converged, "the time of an unfinished fit means nothing");
     model
 }

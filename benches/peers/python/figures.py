@@ -1,5 +1,6 @@
 """matplotlib, without pyplot, on the same descent as ours."""
 
+import zlib
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,9 @@ from PIL import Image
 
 from request import Array, Request, Work
 
+# Like gd's, this compression looks only for runs.
+QUICK_PNG = {"compress_level": 1, "compress_type": zlib.Z_RLE}
+
 
 def loss_curve(request: Request) -> Work:
     losses = _valley(*_path(request))
@@ -17,7 +21,7 @@ def loss_curve(request: Request) -> Work:
         canvas, axes = _page("step", "loss")
         axes.semilogy(losses, label="plain")
         axes.legend(loc="upper right")
-        canvas.print_png(request.path)
+        canvas.print_png(request.path, pil_kwargs=QUICK_PNG)
         return []
 
     return work
@@ -27,7 +31,7 @@ def contours(request: Request) -> Work:
     path = _path(request)
 
     def work() -> list[float]:
-        _contour_page(path)[0].print_png(request.path)
+        _contour_page(path)[0].print_png(request.path, pil_kwargs=QUICK_PNG)
         return []
 
     return work

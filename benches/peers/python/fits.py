@@ -1,13 +1,14 @@
-"""scikit-learn, glum, liblinear and polars."""
+"""scikit-learn, the lasso solvers in its style, liblinear and polars."""
 
+from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from request import Array, Request, Work
+from request import MOST_STEPS, Array, Request, Work, weights
 
-MOST_STEPS = 100_000
 # The last data set in liblinear's own format, which takes seconds to make.
 _converted: dict[str, Any] = {}
 
@@ -15,10 +16,29 @@ _converted: dict[str, Any] = {}
 def fit(request: Request) -> Work:
     if request.peer == "liblinear":
         return _liblinear(request)
-    by_columns = request.peer == "glum" or request.data[3] == "squared"
-    x, y = request.load("F" if by_columns else "C")
-    model = _glum(request) if request.peer == "glum" else _scikit_learn(request)
-    return lambda: _weights(model.fit(x, y))
+    x, y = request.load("F" if request.data[3] == "squared" and not request.factors else "C")
+    if request.peer == "scikit-learn":
+        model = _scikit_learn(request)
+    else:
+        model = import_module(request.peer).Lasso(request.job["l1"], tol=request.tolerance, max_iter=1000)
+        # skglm is compiled on its first use.
+        model.fit(np.asfortranarray(x[:200, :50]), y[:200])
+    return lambda: weights(model.fit(x, y))
+
+
+def cross_validate(request: Request) -> Work:
+    """`LassoCV` ends with a fit at its own choice, which is timed. The one at gd's choice is the answer."""
+    module = import_module("celer" if request.peer == "celer" else "sklearn.linear_model")
+    x, y = request.load("F")
+    settings = {"tol": request.tolerance, "max_iter": MOST_STEPS}
+    jobs = -1 if request.method == "parallel" else 1
+    model = module.LassoCV(alphas=request.strengths, cv=request.job["folds"], n_jobs=jobs, **settings)
+
+    def work() -> Callable[[], Array]:
+        model.fit(x, y)
+        return lambda: weights(module.Lasso(request.job["chosen"], **settings).fit(x, y))
+
+    return work
 
 
 def sgd_epoch(request: Request) -> Work:
@@ -29,13 +49,23 @@ def sgd_epoch(request: Request) -> Work:
     model = SGDClassifier(
         "log_loss", alpha=l2, learning_rate="constant", eta0=rate, max_iter=1, tol=None, random_state=0
     )
-    return lambda: _weights(model.fit(x, y))
+    return lambda: weights(model.fit(x, y))
 
 
 def read_csv(request: Request) -> Work:
     import polars
 
     return lambda: polars.read_csv(f"{request.path}/table.csv").row(-1)
+
+
+def read_flights(request: Request) -> Work:
+    import polars
+
+    def work() -> list[float]:
+        delays = polars.read_csv("flights.csv")["arr_delay"]
+        return [delays.count(), delays[-1]]
+
+    return work
 
 
 def fit_csv(request: Request) -> Work:
@@ -45,21 +75,20 @@ def fit_csv(request: Request) -> Work:
 
     def work() -> Array:
         table = polars.read_csv(f"{request.path}/table.csv")
-        return _weights(model.fit(table.drop("y").to_numpy(order="c"), table["y"].to_numpy()))
+        return weights(model.fit(table.drop("y").to_numpy(order="c"), table["y"].to_numpy()))
 
     return work
 
 
-def _weights(model: Any) -> Array:
-    return np.column_stack([np.atleast_1d(model.intercept_), np.atleast_2d(model.coef_)])
-
-
 def _scikit_learn(request: Request) -> Any:
-    from sklearn.linear_model import Lasso, LassoLars, LogisticRegression, Ridge
+    from sklearn.linear_model import GammaRegressor, Lasso, LassoLars, LogisticRegression, PoissonRegressor, Ridge
 
     rows, _, _, loss = request.data
     l1, l2, method = request.job.get("l1"), request.job["l2"], request.method
     settings = {"tol": request.tolerance, "max_iter": MOST_STEPS, "random_state": 0}
+    if loss in ("poisson", "gamma"):
+        family = PoissonRegressor if loss == "poisson" else GammaRegressor
+        return family(alpha=l2, solver=method, tol=request.tolerance, max_iter=MOST_STEPS)
     if loss != "squared":
         return LogisticRegression(C=1 / (l2 * rows), solver=method, **settings)
     if method == "lars":
@@ -68,20 +97,6 @@ def _scikit_learn(request: Request) -> Any:
         return Lasso(l1, precompute=method == "gram", **settings)
     # With no penalty, this is also its quickest way to least squares.
     return Ridge(l2 * rows, solver=method, **settings)
-
-
-def _glum(request: Request) -> Any:
-    from glum import GeneralizedLinearRegressor
-
-    l1, l2 = request.job["l1"], request.job["l2"]
-    return GeneralizedLinearRegressor(
-        family="normal" if request.data[3] == "squared" else "binomial",
-        alpha=l1 + l2,
-        l1_ratio=l1 / (l1 + l2) if l1 else 0,
-        solver=request.method,
-        gradient_tol=request.tolerance,
-        max_iter=MOST_STEPS,
-    )
 
 
 def _liblinear(request: Request) -> Work:

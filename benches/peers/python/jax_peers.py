@@ -28,7 +28,7 @@ def gradient(request: Request) -> Work:
 
 
 def adam_epoch(request: Request) -> Work:
-    x, y = jax.device_put(request.load())
+    x, y = request.load()
     adam, random = optax.adam(request.job["rate"]), np.random.default_rng(0)
 
     def batches() -> Any:

@@ -1,11 +1,11 @@
-"""Loss and gradient as array expressions, which JAX compiles too."""
+"""The normal equations, and loss and gradient as array expressions, which JAX compiles too."""
 
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from request import Request, Work, some_weights
+from request import Array, Request, Work, some_weights
 
 
 def loss_and_slopes(xp: ModuleType, loss: str, margins: Any, y: Any) -> tuple[Any, Any]:
@@ -29,3 +29,17 @@ def gradient(request: Request) -> Work:
     x, y = request.load("F" if request.method == "by-columns" else "C")
     w = some_weights(x.shape[1])
     return lambda: answer(np, request.job["loss"], w, x, y)
+
+
+def fit(request: Request) -> Work:
+    """No copy is made to centre the columns, and nothing is checked."""
+    x, y = request.load("F" if request.method == "by-columns" else "C")
+    rows, columns = x.shape
+
+    def work() -> Array:
+        means, moments = np.ones(rows) @ x / rows, y @ x / rows
+        covariance = x.T @ x / rows - np.outer(means, means) + request.job["l2"] * np.eye(columns)
+        w = np.linalg.solve(covariance, moments - means * y.mean())
+        return np.append(y.mean() - means @ w, w)
+
+    return work

@@ -10,16 +10,17 @@ torch.set_default_dtype(torch.float64)
 
 
 def adam_epoch(request: Request) -> Work:
-    features, y = map(torch.from_numpy, request.load())
-    x = torch.column_stack([torch.ones(len(y)), features])
+    arrays = request.load()
 
     def work() -> Any:
-        w = torch.zeros(x.shape[1])
+        x, y = map(torch.from_numpy, arrays)
+        w = torch.zeros(1 + x.shape[1])
         adam = torch.optim.Adam([w], lr=request.job["rate"], fused=True)
         for rows in torch.randperm(len(y)).split(request.job["batch"]):
             # Quicker than autograd.
             batch = x.index_select(0, rows)
-            w.grad = (torch.sigmoid(batch @ w) - y.index_select(0, rows)) @ batch / len(rows)
+            slopes = (torch.sigmoid(torch.addmv(w[0], batch, w[1:])) - y.index_select(0, rows)) / len(rows)
+            w.grad = torch.cat([slopes.sum(0, keepdim=True), slopes @ batch])
             adam.step()
         return w.numpy()
 

@@ -1,4 +1,4 @@
-"""Times the Python peers on request; `src/worker.rs` describes the exchange."""
+"""Times the Python peers on request; `src/exchange.rs` describes the exchange."""
 
 import importlib
 import json
@@ -10,7 +10,7 @@ import numpy as np
 
 from request import Request
 
-# A module is imported when it is first needed, since a worker that was too slow has to start again.
+# A worker imports only its own peer.
 MODULES = {
     "JAX": "jax_peers",
     "optax": "jax_peers",
@@ -18,34 +18,32 @@ MODULES = {
     "matplotlib": "figures",
     "NumPy": "numpy_peer",
     "SciPy": "scipy_peer",
+    "adelie": "adelie_peer",
+    "glum": "glum_peer",
+    "pyfixest": "pyfixest_peer",
+    "statsmodels": "statsmodels_peer",
 }
 
 
 def serve() -> None:
-    # Loose tolerances and single epochs draw warnings about convergence.
-    warnings.simplefilter("ignore")
     for line in sys.stdin:
         request = Request(**json.loads(line))
         module = importlib.import_module(MODULES.get(request.peer, "fits"))
+        # Loose tolerances and single epochs draw warnings about convergence.
+        warnings.simplefilter("ignore")
         work = getattr(module, request.job["kind"])(request)
         print(flush=True)
-        began, first = time.perf_counter(), None
         seconds: list[float] = []
-        while len(seconds) < request.runs or time.perf_counter() - began < request.seconds:
+        first, total = None, 0.0
+        while not any(len(seconds) >= runs and total >= least for runs, least in request.enough):
             start = time.perf_counter()
             answer = work()
             seconds.append(time.perf_counter() - start)
+            total += seconds[-1]
             if first is None:
-                first = np.ravel(answer).tolist()
+                first = np.ravel(answer() if callable(answer) else answer).tolist()
         print(json.dumps({"answer": first, "seconds": seconds}), flush=True)
 
 
-def describe_blas() -> None:
-    from threadpoolctl import threadpool_info
-
-    for pool in threadpool_info():
-        print(f"{pool['internal_api']} {pool['version']} with its {pool.get('architecture')} kernel")
-
-
 if __name__ == "__main__":
-    describe_blas() if "--blas" in sys.argv else serve()
+    serve()

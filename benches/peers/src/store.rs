@@ -1,8 +1,7 @@
 //! The data sets as files, written once so that every contender reads the same numbers.
 
-use crate::tasks::{Job, Task};
 use anyhow::Result;
-use gd_benches::{Columns, Data, Features, Recipe};
+use gd_benches::{Data, Features, Recipe};
 use gd_problems::SparseMatrix;
 use ndarray::{Array1, aview1};
 use ndarray_npy::{ReadableElement, read_npy, write_npy};
@@ -10,12 +9,11 @@ use std::{fs, path::Path};
 
 /// The folder of a data set's files.
 pub fn folder(Recipe(rows, columns, kind, loss): Recipe) -> String {
-    format!("data/{rows}x{columns}-{kind:?}-{loss:?}").replace(['(', ')'], "").to_lowercase()
+    format!("data/{rows}x{columns}-{kind:?}-{loss:?}").replace(['(', ')', ' '], "").to_lowercase()
 }
 
-/// Writes the files that `task` needs, unless they are there.
-pub fn provide(task: &Task) -> Result<()> {
-    let Some(recipe) = task.data else { return Ok(()) };
+/// Writes a data set's arrays, unless they are there.
+fn provide(recipe: Recipe) -> Result<()> {
     let file = |name: &str| Path::new(&folder(recipe)).join(name);
     if !file("y.npy").exists() {
         fs::create_dir_all(folder(recipe))?;
@@ -33,27 +31,16 @@ pub fn provide(task: &Task) -> Result<()> {
         write_npy(file("unfinished"), &y)?;
         fs::rename(file("unfinished"), file("y.npy"))?;
     }
-    if matches!(task.job, Job::ReadCsv | Job::FitCsv { .. }) && !file("table.csv").exists() {
-        let Data { x, y } = load(recipe)?;
-        gd_plot::write_whole(file("table.csv"), |out| {
-            (0..recipe.1).try_for_each(|column| write!(out, "x{column},"))?;
-            writeln!(out, "y")?;
-            let Features::Dense(x) = &x else { unreachable!("tables are dense") };
-            x.rows().into_iter().zip(&y).try_for_each(|(row, y)| {
-                row.iter().try_for_each(|value| write!(out, "{value:.6},"))?;
-                writeln!(out, "{y}")
-            })
-        })?;
-    }
     Ok(())
 }
 
-fn load(recipe @ Recipe(rows, columns, kind, _): Recipe) -> Result<Data> {
+fn load(recipe @ Recipe(rows, columns, ..): Recipe) -> Result<Data> {
     fn list<T: ReadableElement>(path: String) -> Result<Vec<T>> {
         Ok(read_npy::<_, Array1<T>>(path)?.into_raw_vec_and_offset().0)
     }
     let file = |name: &str| format!("{}/{name}.npy", folder(recipe));
-    let x = if matches!(kind, Columns::Sparse | Columns::Flights) {
+    provide(recipe)?;
+    let x = if Path::new(&file("starts")).exists() {
         let starts = list::<u32>(file("starts"))?.into_iter().map(|start| start as usize).collect();
         let (indices, values) = (list(file("indices"))?, list(file("values"))?);
         Features::Sparse(SparseMatrix::new((rows, columns), starts, indices, values))
@@ -63,7 +50,7 @@ fn load(recipe @ Recipe(rows, columns, kind, _): Recipe) -> Result<Data> {
     Ok(Data { x, y: read_npy(file("y"))? })
 }
 
-/// Keeps the data set that was last asked for.
+/// Keeps the data set that was last asked for, which is generated if it is new.
 #[derive(Default)]
 pub struct Loaded(Option<(Recipe, Data)>);
 

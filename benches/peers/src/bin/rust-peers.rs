@@ -1,11 +1,11 @@
-//! argmin, basin and linfa.
+//! The worker for argmin, basin and linfa. Their code is generic, so it is compiled here, and for the
+//! processor that this program is built for.
 
-use crate::ours::{ends, rosenbrock_start};
-use crate::tasks::Job;
-use crate::worker::{Request, Work};
 use anyhow::{Context, Result, bail};
 use argmin::core::State;
 use argmin::solver::{landweber::Landweber, linesearch::MoreThuenteLineSearch, quasinewton::LBFGS};
+use compare::exchange::{Request, Work, serve};
+use compare::job::{Job, ends, rosenbrock_start};
 use gd_benches::{Bowl, Data, Features, Recipe};
 use gd_core::{Batch, Objective};
 use gd_problems::{Loss, Rosenbrock};
@@ -16,16 +16,22 @@ use std::convert::Infallible;
 
 const MOST_STEPS: u64 = 100_000;
 
-pub fn prepare<'a>(request: &'a Request, data: Option<&'a Data>) -> Result<Work<'a>> {
+fn main() -> Result<()> {
+    serve(prepare)
+}
+
+fn prepare<'a>(request: &'a Request, data: Option<&'a Data>) -> Result<Work<'a>> {
     let is_basin = request.solver.starts_with("basin");
     Ok(match (request.job, request.data, data) {
         (Job::Fit { l1, l2 }, Some(recipe), Some(data)) => linfa(request, (l1, l2), recipe, data)?,
         (Job::Steps { dimension, steps, rate, mu }, ..) => {
-            let bowl = Bowl::new(dimension, 2.0);
+            let bowl = WithoutLoss(Bowl::new(dimension, 2.0));
             Box::new(move || {
                 let (problem, start) = (Shared(&bowl), vec![1.0; dimension]);
                 if is_basin {
                     let solver = basin::GradientDescent::new(rate).with_momentum(mu);
+                    // The others take their steps without testing the gradient.
+                    let solver = solver.with_absolute_gradient_infinity_tolerance(None);
                     let run =
                         basin::Executor::new(problem, solver, basin::FirstOrderState::new(start));
                     return Ok(ends(run.max_iter(steps).run()?.param()));
@@ -112,6 +118,19 @@ fn linfa<'a>(
         }
         other => bail!("linfa is given no {} regression", other.name()),
     })
+}
+
+/// basin asks for the loss at every step, and the others do not, so it gets one that costs nothing.
+struct WithoutLoss(Bowl);
+
+impl Objective for WithoutLoss {
+    fn loss(&self, _: &[f64]) -> f64 {
+        0.0
+    }
+
+    fn gradient(&self, weights: &[f64], batch: Batch<'_>, gradient: &mut [f64]) {
+        self.0.gradient(weights, batch, gradient);
+    }
 }
 
 /// Hands a peer the very code that computes our loss and gradient, so that only the solvers differ.

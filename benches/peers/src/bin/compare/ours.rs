@@ -1,11 +1,13 @@
 //! Our side of each task, with default settings and every check.
 
-use crate::tasks::Job;
-use crate::worker::{Request, Work};
+use crate::{capped, workers::PLAIN_READ};
 use anyhow::{Context, Result};
-use gd_benches::{Bowl, Data, some_weights};
-use gd_core::{Adam, Batch, Descent, Lbfgs, Momentum, Plain, Sampler, Stepper};
+use compare::exchange::{Request, Work};
+use compare::job::{Job, ends, rosenbrock_start};
+use gd_benches::{Bowl, Data, Recipe, converged, decay_curve, fit, some_weights};
+use gd_core::{Adam, Batch, Descent, Lbfgs, Momentum, Plain, Stepper};
 use gd_data::Shuffled;
+use gd_fit::{Covariance, Model};
 use gd_io::{Dataset, Features, Options};
 use gd_plot::{Figure, Format, Plot};
 use gd_problems::{Loss, Matrix, Quadratic, Rosenbrock};
@@ -13,16 +15,28 @@ use ndarray::{Array1, Array2, Axis};
 use rayon::prelude::*;
 
 pub fn prepare<'a>(request: &'a Request, data: Option<&'a Data>) -> Result<Work<'a>> {
-    let data = data.context("the job needs data");
+    let (data, recipe) = (data.context("no data"), request.data.context("no data"));
     let loss = request.data.map_or(Loss::Squared, |recipe| recipe.3);
     Ok(match request.job {
-        Job::Fit { l1, l2 } => {
+        _ if request.solver == PLAIN_READ => {
             let data = data?;
-            Box::new(move || Ok(fit(loss, (l1, l2), data.matrix(), &data.y)))
+            Box::new(|| Ok(vec![data.plain_read()]))
         }
-        Job::FitCsv { l2 } => Box::new(move || {
-            let (x, y) = read_table(&request.path)?;
-            Ok(fit(loss, (0.0, l2), (&x).into(), &y))
+        Job::Fit { .. } | Job::StandardErrors | Job::CrossValidate { .. } | Job::Curve { .. } => {
+            let (data, recipe) = (data?, recipe?);
+            Box::new(move || Ok(answer(&model(request.job, recipe, data.matrix(), &data.y))))
+        }
+        Job::FitCsv { l2 } => {
+            let recipe = recipe?;
+            Box::new(move || {
+                let (x, y) = read_table(&request.path)?;
+                Ok(answer(&model(Job::Fit { l1: 0.0, l2 }, recipe, (&x).into(), &y)))
+            })
+        }
+        Job::FitCapped { l2, megabytes } => capped::prepare(request, recipe?, l2, megabytes),
+        Job::ReadFlights => Box::new(|| {
+            let y = gd_io::read(crate::files::FLIGHTS, &Options::target("arr_delay"))?.target;
+            Ok(vec![y.len() as f64, y[y.len() - 1]])
         }),
         Job::ReadCsv => Box::new(|| {
             let (x, y) = read_table(&request.path)?;
@@ -37,7 +51,6 @@ pub fn prepare<'a>(request: &'a Request, data: Option<&'a Data>) -> Result<Work<
                 Ok(answer)
             })
         }
-        // scikit-learn checks the matrix in every call, so here we do too.
         Job::SgdEpoch { rate, l2 } => {
             let data = data?;
             Box::new(move || {
@@ -46,16 +59,13 @@ pub fn prepare<'a>(request: &'a Request, data: Option<&'a Data>) -> Result<Work<
                 Ok(descent.batches(Shuffled::new(1, 0)).minimize(problem.zeros())?.point.to_vec())
             })
         }
-        // The peers compute no loss, so the passes in which we do, at the start and the end, are left out.
         Job::AdamEpoch { rate, batch } => {
-            let problem = &*Box::leak(Box::new(data?.problem(loss)));
-            let batches = Shuffled::new(batch, 0);
-            let epoch = batches.steps_per_epoch(problem.targets().len());
-            let descent = Descent::new(problem, Adam::default()).rate(rate).steps(u64::MAX);
-            let mut run = descent.batches(batches).start(problem.zeros())?;
+            let data = data?;
             Box::new(move || {
-                run.advance(epoch);
-                Ok(run.weights().to_vec())
+                let problem = data.problem(loss);
+                let descent = Descent::new(&problem, Adam::default()).rate(rate).epochs(1);
+                let descent = descent.batches(Shuffled::new(batch, 0));
+                Ok(descent.minimize(problem.zeros())?.point.to_vec())
             })
         }
         Job::Steps { dimension, steps, rate, mu } => {
@@ -112,10 +122,23 @@ pub fn prepare<'a>(request: &'a Request, data: Option<&'a Data>) -> Result<Work<
     })
 }
 
-fn fit(loss: Loss, penalties: (f64, f64), x: Matrix, y: &Array1<f64>) -> Vec<f64> {
-    let model = gd_benches::fit(loss, penalties, x, y);
+/// What gd makes of a job that fits rows in memory.
+pub fn model(job: Job, recipe: Recipe, x: Matrix, y: &Array1<f64>) -> Model {
+    converged(match job {
+        Job::Fit { l1, l2 } => fit(recipe).l1(l1).l2(l2).run(x, y),
+        Job::StandardErrors => fit(recipe).standard_errors(Covariance::Classical).run(x, y),
+        Job::CrossValidate { folds, .. } => fit(recipe).l1(1.0).cross_validate(folds).run(x, y),
+        Job::Curve { start } => decay_curve(Some(start)).run(x, y),
+        _ => unreachable!("{job:?} is no such fit"),
+    })
+}
+
+fn answer(model: &Model) -> Vec<f64> {
     let outputs = model.intercepts.iter().zip(model.coefficients.rows());
-    outputs.flat_map(|(intercept, row)| std::iter::once(intercept).chain(row)).copied().collect()
+    let weights = outputs.flat_map(|(intercept, row)| std::iter::once(intercept).chain(row));
+    let errors = model.uncertainty.iter().flat_map(|it| it.standard_errors.iter().flatten());
+    // A curve has no intercept.
+    weights.skip(model.curve.iter().len()).chain(errors).copied().collect()
 }
 
 fn read_table(folder: &str) -> Result<(Array2<f64>, Array1<f64>)> {
@@ -123,17 +146,4 @@ fn read_table(folder: &str) -> Result<(Array2<f64>, Array1<f64>)> {
     let Dataset { rows, target, .. } = gd_io::read(format!("{folder}/table.csv"), &options)?;
     let Features::Dense(x) = rows.features else { anyhow::bail!("the table is not dense") };
     Ok((x, target))
-}
-
-/// The first and the last weight, which stand for a point too long to send.
-pub fn ends<'a>(
-    point: impl IntoIterator<Item = &'a f64, IntoIter: DoubleEndedIterator>,
-) -> Vec<f64> {
-    let mut weights = point.into_iter().copied();
-    [weights.next(), weights.next_back()].into_iter().flatten().collect()
-}
-
-/// The customary start: −1.2, 1, −1.2, 1, …
-pub fn rosenbrock_start(dimension: usize) -> Vec<f64> {
-    [-1.2, 1.0].repeat(dimension / 2)
 }
