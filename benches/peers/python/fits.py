@@ -17,28 +17,51 @@ def fit(request: Request) -> Work:
     if request.peer == "liblinear":
         return _liblinear(request)
     x, y = request.load("F" if request.data[3] == "squared" and not request.factors else "C")
-    if request.peer == "scikit-learn":
-        model = _scikit_learn(request)
-    else:
-        model = import_module(request.peer).Lasso(request.job["l1"], tol=request.tolerance, max_iter=1000)
-        # skglm is compiled on its first use.
-        model.fit(np.asfortranarray(x[:200, :50]), y[:200])
+    model = _scikit_learn(request) if request.peer == "scikit-learn" else _working_set(request, request.job["l1"])
     return lambda: weights(model.fit(x, y))
 
 
 def cross_validate(request: Request) -> Work:
     """`LassoCV` ends with a fit at its own choice, which is timed. The one at gd's choice is the answer."""
-    module = import_module("celer" if request.peer == "celer" else "sklearn.linear_model")
+    from sklearn.linear_model import Lasso, LassoCV
+
+    if request.peer != "scikit-learn":
+        return _warm_starts(request)
     x, y = request.load("F")
     settings = {"tol": request.tolerance, "max_iter": MOST_STEPS}
     jobs = -1 if request.method == "parallel" else 1
-    model = module.LassoCV(alphas=request.strengths, cv=request.job["folds"], n_jobs=jobs, **settings)
+    model = LassoCV(alphas=request.strengths, cv=request.job["folds"], n_jobs=jobs, **settings)
 
     def work() -> Callable[[], Array]:
         model.fit(x, y)
-        return lambda: weights(module.Lasso(request.job["chosen"], **settings).fit(x, y))
+        return lambda: weights(Lasso(request.job["chosen"], **settings).fit(x, y))
 
     return work
+
+
+def _warm_starts(request: Request) -> Work:
+    """skglm has no `LassoCV`, and celer's does not run on this scikit-learn."""
+    from sklearn.base import clone
+
+    (x, y), folds = request.load("F"), request.job["folds"]
+    lasso = _working_set(request, request.job["chosen"])
+
+    def work() -> Array:
+        for fold in range(folds):
+            held_out, model = np.arange(len(y)) % folds == fold, clone(lasso).set_params(warm_start=True)
+            training, test = (np.asfortranarray(x[~held_out]), y[~held_out]), (x[held_out], y[held_out])
+            for strength in request.strengths:
+                model.set_params(alpha=strength).fit(*training).score(*test)
+        return weights(lasso.fit(x, y))
+
+    return work
+
+
+def _working_set(request: Request, l1: float) -> Any:
+    """skglm's lasso, which is compiled on its first use, or celer's."""
+    x, y = request.load("F")
+    model = import_module(request.peer).Lasso(l1, tol=request.tolerance, max_iter=1000)
+    return model.fit(np.asfortranarray(x[:200, :50]), y[:200])
 
 
 def sgd_epoch(request: Request) -> Work:

@@ -18,9 +18,12 @@ def fit(request: Request) -> Work:
     else:
         demeaner = pyfixest.LsmrDemeaner(fixef_atol=request.tolerance, fixef_btol=request.tolerance)
     settings = {"vcov": "iid", "fixef_rm": "none", "copy_data": False, "store_data": False, "demeaner": demeaner}
+    formula = f"y ~ {numbers} | {texts}"
+    # The first call imports more of it.
+    pyfixest.feols(formula, table.head(20_000), **settings)
 
     def work() -> Callable[[], Array]:
-        model = pyfixest.feols(f"y ~ {numbers} | {texts}", table, **settings)
+        model = pyfixest.feols(formula, table, **settings)
         return lambda: normal_equations(x, y - model.resid(), 1e-10)
 
     return work

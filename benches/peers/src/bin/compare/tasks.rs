@@ -80,7 +80,7 @@ const WIDE_LASSO: &[&str] = &[
 const TALL_CV: &[&str] =
     &["scikit-learn serial", "scikit-learn parallel", "adelie serial", "adelie parallel"];
 const WIDE_CV: &[&str] =
-    &["adelie parallel", "adelie serial", "celer parallel", "scikit-learn parallel"];
+    &["adelie parallel", "adelie serial", "skglm warm", "celer warm", "scikit-learn parallel"];
 const LINEAR_LEVELS: &[&str] = &[
     "SciPy cg",
     "SciPy direct",
