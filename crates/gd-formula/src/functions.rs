@@ -19,7 +19,8 @@ const fn unary(
     Unary { names, value, derivative }
 }
 
-pub static NEGATE: Unary = unary(&[], |x| -x, |_, _| -1.0);
+pub const NEGATE: Unary = unary(&[], |x| -x, |_, _| -1.0);
+pub const EXP: Unary = unary(&["exp"], f64::exp, |_, value| value);
 
 pub static UNARY: &[Unary] = &[
     unary(&["sin"], f64::sin, |x, _| x.cos()),
@@ -31,7 +32,7 @@ pub static UNARY: &[Unary] = &[
     unary(&["sinh"], f64::sinh, |x, _| x.cosh()),
     unary(&["cosh"], f64::cosh, |x, _| x.sinh()),
     unary(&["tanh"], f64::tanh, |x, _| x.cosh().powi(-2)),
-    unary(&["exp"], f64::exp, |_, value| value),
+    EXP,
     unary(&["ln", "log"], f64::ln, |x, _| x.recip()),
     unary(&["log2"], f64::log2, |x, _| 1.0 / (x * LN_2)),
     unary(&["log10"], f64::log10, |x, _| 1.0 / (x * LN_10)),

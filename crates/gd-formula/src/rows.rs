@@ -1,8 +1,9 @@
 //! A formula on many rows at once: each operation runs along a block of them.
 
 use crate::Formula;
-use crate::functions::{Binary, times};
+use crate::functions::{Binary, EXP, NEGATE, times};
 use crate::tape::{Operation, SCRATCH};
+use fearless_simd::{Level, dispatch};
 
 /// What one of a formula's variables stands for, on a block of rows.
 #[derive(Clone, Copy, Debug)]
@@ -22,10 +23,17 @@ struct Dependence {
     on_parameters: bool,
 }
 
-/// Runs `$body` with `$known` as a constant operator, so that its loop has no branch and vectorises.
+/// Runs `$body` with `$known` as a constant operator, so that its loop has no branch and vectorises. So
+/// does that of a square, for which `$second` turns the exponent into a constant.
 macro_rules! specialised {
-    ($operator:expr, $known:ident => $body:expr) => {
-        specialised!($operator, $known => $body; Add Subtract Multiply Divide Power Min Max)
+    ($operator:expr, $is_two:expr, |$known:ident, $second:ident| $body:expr) => {
+        if $operator == Binary::Power && $is_two {
+            let ($known, $second) = (Binary::Power, |_: f64| 2.0);
+            $body
+        } else {
+            let $second = |b: f64| b;
+            specialised!($operator, $known => $body; Add Subtract Multiply Divide Power Min Max)
+        }
     };
     ($operator:expr, $known:ident => $body:expr; $($name:ident)*) => {
         match $operator {$(Binary::$name => { let $known = Binary::$name; $body })*}
@@ -56,15 +64,22 @@ impl Formula {
         }
         SCRATCH.with_borrow_mut(|(results, adjoints)| {
             results.resize(self.size() * rows, 0.0);
-            let dependence = self.forward_on_rows(inputs, results, rows);
+            adjoints.resize(results.len(), 0.0);
+            dispatch!(Level::new(), _ => {
+                let dependence = self.forward_on_rows(inputs, results, rows);
+                if !derivatives.is_empty() {
+                    self.backward_on_rows(inputs, &dependence, [results, adjoints], derivatives);
+                }
+            });
             values.copy_from_slice(&results[results.len() - rows..]);
-            if !derivatives.is_empty() {
-                adjoints.resize(results.len(), 0.0);
-                self.backward_on_rows(inputs, &dependence, [results, adjoints], derivatives);
-            }
         })
     }
 
+    fn is_two(&self, operation: usize) -> bool {
+        matches!(self.operations[operation], Operation::Number(2.0))
+    }
+
+    #[inline(always)]
     fn forward_on_rows(
         &self,
         inputs: &[Input<'_>],
@@ -96,13 +111,16 @@ impl Formula {
                     Input::Parameter(value) | Input::Constant(value) => out.fill(value),
                     Input::Column(column) => out.copy_from_slice(column),
                 },
-                Operation::Unary(function, a) => {
-                    out.iter_mut().zip(of(a)).for_each(|(out, &a)| *out = (function.value)(a))
+                Operation::Unary(function, a) => match function.names {
+                    names if names == EXP.names => gd_simd::exp_each(&of(a)[..out.len()], out),
+                    names if names == NEGATE.names => map(out, [of(a)], |[a]| (NEGATE.value)(a)),
+                    _ => map(out, [of(a)], |[a]| (function.value)(a)),
+                },
+                Operation::Binary(operator, a, b) => {
+                    specialised!(operator, self.is_two(b), |operator, second| {
+                        map(out, [of(a), of(b)], |[a, b]| operator.value(a, second(b)))
+                    })
                 }
-                Operation::Binary(operator, a, b) => specialised!(operator, operator => {
-                    let pairs = of(a).iter().zip(of(b));
-                    out.iter_mut().zip(pairs).for_each(|(out, (&a, &b))| *out = operator.value(a, b))
-                }),
             }
             alike.fill(out[0]);
         }
@@ -110,6 +128,7 @@ impl Formula {
     }
 
     /// Each result is used once, so its adjoint is written and not added to.
+    #[inline(always)]
     fn backward_on_rows(
         &self,
         inputs: &[Input<'_>],
@@ -123,7 +142,7 @@ impl Formula {
         adjoints[results.len() - rows..].fill(1.0);
         for (i, &operation) in self.operations.iter().enumerate().rev() {
             let (earlier, rest) = adjoints.split_at_mut(i * rows);
-            let own = rest[..rows].iter().zip(of(i));
+            let own = &rest[..rows];
             match operation {
                 _ if !dependence[i].on_parameters => {}
                 Operation::Number(_) => {}
@@ -133,28 +152,52 @@ impl Formula {
                         .filter(|it| matches!(it, Input::Parameter(_)))
                         .count();
                     let sums = derivatives[place * rows..][..rows].iter_mut();
-                    sums.zip(own).for_each(|(sum, (adjoint, _))| *sum += adjoint);
+                    sums.zip(own).for_each(|(sum, adjoint)| *sum += adjoint);
                 }
                 Operation::Unary(function, a) => {
-                    for ((out, &a), (&adjoint, &value)) in
-                        earlier[a * rows..].iter_mut().zip(of(a)).zip(own)
-                    {
-                        *out = times(adjoint, (function.derivative)(a, value));
+                    let (out, terms) = (&mut earlier[a * rows..][..rows], [own, of(a), of(i)]);
+                    let chain = |derivative: fn(f64, f64) -> f64| {
+                        move |[adjoint, a, value]: [f64; 3]| times(adjoint, derivative(a, value))
+                    };
+                    match function.names {
+                        names if names == EXP.names => map(out, terms, chain(EXP.derivative)),
+                        names if names == NEGATE.names => map(out, terms, chain(NEGATE.derivative)),
+                        _ => map(out, terms, chain(function.derivative)),
                     }
                 }
-                Operation::Binary(operator, a, b) => specialised!(operator, operator => {
-                    let terms = of(a).iter().zip(of(b)).zip(own);
-                    let terms = terms.map(|((&a, &b), (&adjoint, &value))| (adjoint, operator.derivatives(a, b, value)));
-                    if dependence[a].on_parameters {
-                        let outs = earlier[a * rows..].iter_mut().zip(terms.clone());
-                        outs.for_each(|(out, (adjoint, (by_a, _)))| *out = times(adjoint, by_a));
-                    }
-                    if dependence[b].on_parameters {
-                        let outs = earlier[b * rows..].iter_mut().zip(terms);
-                        outs.for_each(|(out, (adjoint, (_, by_b)))| *out = times(adjoint, by_b));
-                    }
-                }),
+                Operation::Binary(operator, a, b) => {
+                    let terms = [own, of(a), of(b), of(i)];
+                    specialised!(operator, self.is_two(b), |operator, second| {
+                        if dependence[a].on_parameters {
+                            map(
+                                &mut earlier[a * rows..][..rows],
+                                terms,
+                                |[adjoint, a, b, value]| {
+                                    times(adjoint, operator.derivatives(a, second(b), value).0)
+                                },
+                            );
+                        }
+                        if dependence[b].on_parameters {
+                            map(
+                                &mut earlier[b * rows..][..rows],
+                                terms,
+                                |[adjoint, a, b, value]| {
+                                    times(adjoint, operator.derivatives(a, b, value).1)
+                                },
+                            );
+                        }
+                    })
+                }
             }
         }
+    }
+}
+
+/// Writes `f` of each row's `terms`.
+#[inline(always)]
+fn map<const N: usize>(out: &mut [f64], terms: [&[f64]; N], f: impl Fn([f64; N]) -> f64) {
+    assert!(terms.iter().all(|term| term.len() >= out.len()));
+    for (row, out) in out.iter_mut().enumerate() {
+        *out = f(std::array::from_fn(|i| terms[i][row]));
     }
 }

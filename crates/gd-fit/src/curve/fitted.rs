@@ -28,7 +28,7 @@ impl FittedCurve {
     /// # Errors
     /// If it is not finite for one.
     pub fn left_side(&self, targets: &[f64]) -> Result<Vec<f64>, Error> {
-        self.function.left_side(targets)
+        self.function.left_sides(targets)
     }
 
     /// The curve at each row, which is NaN or infinite outside its domain.
@@ -49,14 +49,6 @@ impl FittedCurve {
             .position(|value| !value.is_finite())
             .map_or(Ok(values), |row| Err(outside(x, row, &self.columns)))
     }
-}
-
-/// Each row's share of the weight, once the shapes and the weights are checked as a linear model's are.
-pub(super) fn shares(x: Matrix<'_>, y: &[f64], weights: Option<&[f64]>) -> Result<Vec<f64>, Error> {
-    let rows = gd_problems::Linear::unscanned(gd_problems::Loss::Squared, x.view(), y)?;
-    weights.into_iter().try_fold(rows, gd_problems::Linear::weighted).map(drop)?;
-    let total = weights.map_or(y.len() as f64, |weights| weights.iter().sum());
-    Ok((0..y.len()).map(|row| weights.map_or(1.0, |weights| weights[row]) / total).collect())
 }
 
 /// The error for a row at which the curve has no finite value.

@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 /// The rows that are evaluated together: few enough to stay in the first cache.
-pub(super) const BLOCK: usize = 128;
+pub(super) const BLOCK: usize = 256;
 
 type Closure = dyn Fn(&[f64], &[f64]) -> f64 + Send + Sync;
 
@@ -30,7 +30,7 @@ enum Role {
 
 /// A function whose names have been matched with parameters and columns.
 pub(super) struct Bound<'a> {
-    function: &'a Function,
+    pub function: &'a Function,
     roles: Vec<Role>,
 }
 
@@ -40,6 +40,7 @@ impl Function {
         let Self::Formula(equation) = self else {
             return Ok(Bound { function: self, roles: vec![] });
         };
+        target_of(equation)?;
         let mut next = 0;
         let role = |name: &String| {
             if parameters.get(next) == Some(name) {
@@ -55,24 +56,40 @@ impl Function {
         Ok(Bound { function: self, roles })
     }
 
-    /// The left side of the equation, for each target.
-    pub fn left_side(&self, targets: &[f64]) -> Result<Vec<f64>, Error> {
-        let mut values = targets.to_vec();
-        if let Self::Formula(equation) = self {
-            let target = target_of(equation)?;
-            for (values, targets) in values.chunks_mut(BLOCK).zip(targets.chunks(BLOCK)) {
-                let input = |name: &String| match gd_formula::constant(name) {
-                    Some(value) if name != target => Input::Constant(value),
-                    _ => Input::Column(targets),
-                };
-                let inputs = Vec::from_iter(equation.left.variables().iter().map(input));
-                equation.left.on_rows(&inputs, values, &mut []);
+    /// The left side of the equation for a block of targets. It is worked out in `room`, unless it is the target.
+    pub fn left_side<'t>(&self, targets: &'t [f64], room: &'t mut [f64]) -> &'t [f64] {
+        let left = match self {
+            Self::Formula(equation) if equation.left.size() > 1 => &equation.left,
+            _ => return targets,
+        };
+        let input = |name: &String| match gd_formula::constant(name) {
+            Some(value) if left.variables().len() > 1 => Input::Constant(value),
+            _ => Input::Column(targets),
+        };
+        left.on_rows(&Vec::from_iter(left.variables().iter().map(input)), room, &mut []);
+        room
+    }
+
+    /// Hands the left side's values to `each`, a block at a time, as long as they are finite.
+    pub fn visit_left_side(
+        &self,
+        targets: &[f64],
+        mut each: impl FnMut(&[f64]),
+    ) -> Result<(), Error> {
+        let mut room = [0.0; BLOCK];
+        for targets in targets.chunks(BLOCK) {
+            let values = self.left_side(targets, &mut room[..targets.len()]);
+            if let Some(row) = values.iter().position(|value| !value.is_finite()) {
+                return Err(Error::LeftSide { target: targets[row] });
             }
+            each(values);
         }
-        match values.iter().position(|value| !value.is_finite()) {
-            Some(row) => Err(Error::LeftSide { target: targets[row] }),
-            None => Ok(values),
-        }
+        Ok(())
+    }
+
+    pub fn left_sides(&self, targets: &[f64]) -> Result<Vec<f64>, Error> {
+        let mut all = Vec::with_capacity(targets.len());
+        self.visit_left_side(targets, |values| all.extend(values)).map(|()| all)
     }
 }
 
@@ -114,7 +131,7 @@ impl Bound<'_> {
                 columns.clear();
                 for role in &self.roles {
                     if let Role::Column(column) = *role {
-                        columns.extend(rows.clone().map(|row| x.value(row, column)));
+                        copy_column(x, rows.clone(), column, columns);
                     }
                 }
                 let mut columns = columns.chunks(count);
@@ -158,6 +175,15 @@ impl Bound<'_> {
             );
         }
         values
+    }
+}
+
+fn copy_column(x: Matrix<'_>, rows: Range<usize>, column: usize, out: &mut Vec<f64>) {
+    match x {
+        Matrix::F64(x) if let Some(values) = x.column(column).to_slice() => {
+            out.extend(&values[rows])
+        }
+        _ => out.extend(rows.map(|row| x.value(row, column))),
     }
 }
 

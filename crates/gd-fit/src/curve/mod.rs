@@ -10,10 +10,11 @@ mod uncertainty;
 
 pub use fitted::FittedCurve;
 
-use crate::{Covariance, Error, Model, Status, matrix};
+use crate::table::{Examples, Table};
+use crate::{Covariance, Error, Model, Status};
 use function::Function;
 use gd_core::{FormatVersion, Rounded, Trouble};
-use gd_io::{Files, Opened, Options, TargetKind};
+use gd_io::{Files, Opened, Options, Schema, TargetKind};
 use gd_problems::{Column, Loss, Matrix};
 use ndarray::{Array1, Axis};
 use solve::{Solution, Solver};
@@ -142,21 +143,6 @@ impl<'a> Curve<'a> {
         Ok(file)
     }
 
-    /// Fits a file's rows, under their names and weights. The model keeps the file's schema.
-    ///
-    /// # Errors
-    /// As [`run`](Self::run).
-    pub fn run_on(self, data: &'a gd_io::Blocks) -> Result<Model, Error> {
-        let data = data.whole().filter(|_| data.ranks().count() == 1);
-        let data = data.ok_or_else(|| {
-            Error::Curve("a curve's rows must fit in one process's memory".into())
-        })?;
-        let curve =
-            data.weights.iter().fold(self.names(data.schema.feature_names()), Self::weights);
-        let model = curve.run(matrix(&data.rows), &data.target)?;
-        Ok(Model { schema: Some(data.schema.clone()), ..model })
-    }
-
     /// Fits the curve, on the threads of the current `rayon` pool. See the model's [`status`](Model::status).
     ///
     /// # Errors
@@ -166,16 +152,28 @@ impl<'a> Curve<'a> {
         x: impl Into<Matrix<'x>>,
         y: impl Into<Column<'y>>,
     ) -> Result<Model, Error> {
-        self.run_matrix(x.into(), &y.into())
+        let (x, y) = (x.into(), y.into());
+        self.run_on(Examples::new(x.view(), &y[..]))
     }
 
-    fn run_matrix(&self, x: Matrix<'_>, y: &[f64]) -> Result<Model, Error> {
-        let weights = fitted::shares(x, y, self.weights.as_deref())?;
-        let (names, columns) = self.parameters_and_columns(x.columns())?;
-        let (function, targets) =
-            (&self.function.bind(&names, &columns)?, &self.function.left_side(y)?);
-        let squares =
-            &Squares { function, x: x.view(), targets, weights: &weights, passes: 0.into() };
+    /// Fits any [`Examples`], such as a file's rows, whose names, weights and schema the model takes.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run).
+    pub fn run_on<'e>(&self, examples: impl Into<Examples<'e>>) -> Result<Model, Error> {
+        let examples = examples.into();
+        let table = Table::weighted(&examples, self.weights.as_deref())?;
+        let columns = examples.schema.map(Schema::feature_names).or_else(|| self.columns.clone());
+        let model = table.finish(self.run_table(&table, columns))?;
+        Ok(Model { schema: examples.schema.cloned(), ..model })
+    }
+
+    fn run_table(&self, table: &Table<'_>, columns: Option<Vec<String>>) -> Result<Model, Error> {
+        table.check_targets(Loss::Squared)?;
+        let (names, columns) = self.parameters_and_columns(columns, table.columns)?;
+        let curve = &self.function.bind(&names, &columns)?;
+        table.check(|slab| self.function.visit_left_side(slab.y, |_| {}))?;
+        let squares = &Squares { curve, table, passes: 0.into() };
         let open = (f64::NEG_INFINITY, f64::INFINITY);
         let bounds =
             &Vec::from_iter(names.iter().map(|name| *self.bounds.get(name).unwrap_or(&open)));
@@ -201,15 +199,7 @@ impl<'a> Curve<'a> {
             .filter(|local| local.is_finite())
             .unwrap_or_else(|| solver.at(start.clone()));
         if !local.is_finite() {
-            let values = function.values(&local.parameters.to_vec(), x);
-            let cause =
-                match (0..y.len()).find(|&row| weights[row] > 0.0 && !values[row].is_finite()) {
-                    Some(row) => {
-                        x.check_finite().map(|()| fitted::outside(x, row, &columns).to_string())?
-                    }
-                    None => "the curve's derivatives or squared residuals are not finite".into(),
-                };
-            return Err(Error::Curve(format!("at the start, {cause}; choose another start")));
+            return Err(bad_start(squares, &local.parameters.to_vec(), &columns));
         }
 
         let solution = solver.solve(local)?;
@@ -260,9 +250,13 @@ impl<'a> Curve<'a> {
     }
 
     /// Their names, once the starts and the bounds are checked against them.
-    fn parameters_and_columns(&self, width: usize) -> Result<(Vec<String>, Vec<String>), Error> {
+    fn parameters_and_columns(
+        &self,
+        columns: Option<Vec<String>>,
+        width: usize,
+    ) -> Result<(Vec<String>, Vec<String>), Error> {
         let numbered = (1..=width).map(|j| if width == 1 { "x".into() } else { format!("x{j}") });
-        let columns = self.columns.clone().unwrap_or_else(|| numbered.collect());
+        let columns = columns.unwrap_or_else(|| numbered.collect());
         gd_core::Error::unless_length("the list of names", width, columns.len())?;
         let [names, _] = match &self.function {
             Function::Formula(equation) => {
@@ -310,6 +304,21 @@ impl<'a> Curve<'a> {
             }),
         )
     }
+}
+
+/// Why the loss or its derivatives are not finite at the start.
+fn bad_start(squares: &Squares<'_, '_>, start: &[f64], columns: &[String]) -> Error {
+    let error = |cause: &str| Error::Curve(format!("at the start, {cause}; choose another start"));
+    let outside = squares.table.check(|slab| {
+        let values = squares.curve.values(start, slab.x);
+        let is_outside = |&row: &usize| slab.weight(row) > 0.0 && !values[row].is_finite();
+        let Some(row) = (0..values.len()).find(is_outside) else { return Ok(()) };
+        slab.x.check_finite()?;
+        Err(error(&fitted::outside(slab.x, row, columns).to_string()))
+    });
+    outside
+        .err()
+        .unwrap_or_else(|| error("the curve's derivatives or squared residuals are not finite"))
 }
 
 fn solution_notes(

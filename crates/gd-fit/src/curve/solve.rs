@@ -27,11 +27,19 @@ const MEMORY: f64 = 0.7;
 const CRAWL: f64 = 0.01;
 /// Of the scaled Gauss–Newton matrix, whose diagonal is 1, a smaller eigenvalue is rounding.
 pub(super) const FLAT: f64 = 1e-14;
+/// A parameter has settled once an undamped step would change it by less than this share or, if it is near 0,
+/// would change the curve by less than rounding does.
+const SETTLED: f64 = 1e-11;
+const ROUNDING: f64 = 8.0 * f64::EPSILON;
+/// The share of the curve's size by which a probe of the curvature moves it.
+const PROBE: f64 = 1e-7;
+/// The Hessian is positive if, in variables in which G is the identity, it is this near to that.
+const NEAR_IDENTITY: f64 = 0.5;
 /// The steps that L-BFGS gets to reach a verdict from where Gauss–Newton steps end.
 const VERDICT_STEPS: u64 = 200;
 
 pub(super) struct Solver<'s, 'a> {
-    pub squares: &'s Squares<'a>,
+    pub squares: &'s Squares<'s, 'a>,
     pub bounds: &'s [(f64, f64)],
     /// The loss against the passes made.
     pub course: Vec<(f64, f64)>,
@@ -69,6 +77,16 @@ impl Quadratic {
         (&self.local.parameters - &self.directions.dot(&step), promised)
     }
 
+    /// Whether the model has one minimum, and the point is on it.
+    fn is_settled(&self) -> bool {
+        let (to, from, size) = (self.step(0.0).0, &self.local.parameters, self.local.size());
+        let is_still = |i: usize| {
+            let change = (to[i] - from[i]).abs();
+            change <= SETTLED * from[i].abs() || change * self.local.norm(i) <= ROUNDING * size
+        };
+        self.values.iter().all(|&value| value > FLAT) && (0..from.len()).all(is_still)
+    }
+
     /// gᵀG⁻¹g for the gradient at `other`.
     fn decrement(&self, other: &Local) -> f64 {
         (other.gradient.dot(&self.directions).pow2() / (&self.values + FLAT)).sum()
@@ -79,8 +97,7 @@ impl Solver<'_, '_> {
     /// The minimum below `start`, where the loss must be finite. Long steps can send a parameter to where it
     /// has no effect, so if they find no minimum, cautious ones start afresh.
     pub fn solve(&mut self, start: Local) -> Result<Solution, Error> {
-        let steps =
-            (WORK / (self.squares.targets.len() * self.bounds.len())).clamp(STEPS.1, STEPS.0);
+        let steps = (WORK / (self.squares.table.count * self.bounds.len())).clamp(STEPS.1, STEPS.0);
         let end = self.descend(start.clone(), steps, Pace::Free);
         let first = self.judge(end)?;
         if first.status == Status::Converged {
@@ -119,12 +136,15 @@ impl Solver<'_, '_> {
         (0..self.bounds.len()).filter(is_free).collect()
     }
 
-    /// Takes steps until rounding stops them, or `steps` have been tried.
+    /// Takes steps until the point has settled, rounding stops them, or `steps` have been tried.
     pub fn descend(&mut self, local: Local, steps: usize, pace: Pace) -> Local {
         let (mut damping, mut growth) = (DAMPING, GROWTH);
         let mut here = self.quadratic(local, None, pace);
         self.note(&here.local);
         for _ in 0..steps {
+            if here.is_settled() {
+                break;
+            }
             let (parameters, promised) = here.step(damping);
             let parameters = self.clamped(parameters);
             let mut pairs = parameters.iter().zip(&here.local.parameters);
@@ -187,22 +207,18 @@ impl Solver<'_, '_> {
         self.course.push((self.squares.passes.load(Ordering::Relaxed) as f64, local.loss));
     }
 
-    /// Hands the point to L-BFGS for its verdict, in variables v in which G is the identity.
+    /// Works in variables v in which G is the identity. A settled point is a minimum if the Hessian is near
+    /// that too. Any other is handed to L-BFGS for its verdict.
     fn judge(&self, local: Local) -> Result<Solution, Error> {
-        let (free, norms) = (self.free(&local), local.norms());
-        if free.is_empty() {
-            return Ok(Solution { local, status: Status::Converged, cause: None });
+        let model = self.quadratic(local, None, Pace::Free);
+        let basis = &model.directions / &model.values.sqrt();
+        if model.is_settled() && self.is_hessian_near_identity(&model.local, &basis) {
+            return Ok(Solution { local: model.local, status: Status::Converged, cause: None });
         }
-        let (values, directions) = local.spectrum(&free, &norms);
+        let Quadratic { local, values, .. } = model;
         let found = if values.iter().all(|&value| value > FLAT) {
-            let basis = &directions / &values.sqrt();
             // The verdict tells rounding by the variables' size, so they start as large as the curve.
-            let size = local
-                .parameters
-                .iter()
-                .zip(&norms)
-                .fold(0f64, |size, (w, norm)| size.hypot(w * norm));
-            let origin = Array1::from_elem(free.len(), size.max(local.loss.sqrt()));
+            let origin = Array1::from_elem(values.len(), local.size());
             let parameters = |v: ArrayView1<'_, f64>| {
                 self.clamped(&local.parameters + basis.dot(&(&v - &origin)))
             };
@@ -215,6 +231,19 @@ impl Solver<'_, '_> {
         };
         let local = if found.point == local.parameters { local } else { self.at(found.point) };
         Ok(Solution { local, status: found.status, cause: found.cause })
+    }
+
+    /// Each of its columns is a difference of gradients, and the Frobenius norm bounds its eigenvalues.
+    fn is_hessian_near_identity(&self, local: &Local, basis: &Array2<f64>) -> bool {
+        let (length, mut excess) = (PROBE * local.size(), 0.0);
+        basis.columns().into_iter().enumerate().all(|(k, direction)| {
+            let probe = self.clamped(&local.parameters + &direction * length);
+            let gradient = self.squares.at(probe, Products::Unwanted).gradient;
+            let mut column = (gradient - &local.gradient).dot(basis) / length;
+            column[k] -= 1.0;
+            excess += column.dot(&column);
+            excess.sqrt() <= NEAR_IDENTITY
+        })
     }
 
     /// L-BFGS in variables that map to the `parameters`, and to which `pull_back` takes a gradient.

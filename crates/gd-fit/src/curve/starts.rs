@@ -1,50 +1,45 @@
 //! Starts for the parameters that were given none.
 
 use super::solve::{Pace, Solver};
-use super::squares::Squares;
+use super::squares::{Local, Squares};
+use crate::table::{Examples, Table};
 use gd_core::Sampler;
 use gd_data::Shuffled;
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, s};
+use rayon::prelude::*;
 
 /// The starts that are tried for each such parameter, and in all.
 const STARTS: (usize, usize) = (24, 120);
-/// Each gets this many steps, on at most this many rows.
+/// Each gets this many steps, on about this many rows.
 const STEPS: usize = 80;
 const ROWS: usize = 500;
+/// Losses that differ by a smaller share belong to one minimum.
+const SAME_LOSS: f64 = 1e-9;
 
-/// The start that did best and where it led, and how many were tried. None if the curve is finite at none.
+/// The start that did best and where it led, and how many were tried. None if all are given, or the
+/// curve is finite at none.
 pub(super) fn best(
-    squares: &Squares<'_>,
+    squares: &Squares<'_, '_>,
     bounds: &[(f64, f64)],
     given: &[Option<f64>],
     seed: u64,
 ) -> Option<([Array1<f64>; 2], usize)> {
-    let counted =
-        Vec::from_iter((0..squares.targets.len()).filter(|&row| squares.weights[row] > 0.0));
-    let mut order = Shuffled::new(ROWS, seed);
-    let rows =
-        Vec::from_iter(order.batch(0, counted.len()).indices(counted.len()).map(|i| counted[i]));
-    let x = Array2::from_shape_fn((rows.len(), squares.x.columns()), |(i, j)| {
-        squares.x.value(rows[i], j)
-    });
-    let [targets, weights] = [squares.targets, squares.weights]
-        .map(|all| Vec::from_iter(rows.iter().map(|&row| all[row])));
-    let sample = Squares {
-        x: (&x).into(),
-        targets: &targets,
-        weights: &weights,
-        passes: 0.into(),
-        function: squares.function,
-    };
-    let mut solver = Solver { squares: &sample, bounds, course: vec![] };
+    let tries = (STARTS.0 * given.iter().filter(|start| start.is_none()).count()).min(STARTS.1);
+    if tries == 0 {
+        return None;
+    }
+    let rows = sample(squares);
+    let (x, [y, weights]) =
+        (rows.slice(s![.., 2..]).to_owned(), [0, 1].map(|j| rows.column(j).to_vec()));
+    let examples = Examples::new(&x, &y[..]).weights(weights);
+    let sample =
+        &Squares { curve: squares.curve, table: &Table::new(&examples).ok()?, passes: 0.into() };
 
     // Each parameter goes through the candidates in orders of its own, so that they meet in many combinations.
-    let candidates = candidates(&x, &targets);
+    let candidates = candidates(&x, &squares.curve.function.left_sides(&y).ok()?);
     let mut orders = Shuffled::new(1, seed);
-    let tries = (STARTS.0 * given.iter().filter(|start| start.is_none()).count()).min(STARTS.1);
-    let mut best: Option<(f64, [Array1<f64>; 2])> = None;
-    for attempt in 0..tries {
-        let start = Array1::from_iter(given.iter().enumerate().map(|(i, given)| {
+    let starts = Vec::from_iter((0..tries).map(|attempt| {
+        Array1::from_iter(given.iter().enumerate().map(|(i, given)| {
             let draw = orders
                 .batch((i * tries * candidates.len() + attempt) as u64, candidates.len())
                 .row(0);
@@ -53,18 +48,32 @@ pub(super) fn best(
             let is_inside = (lower..=upper).contains(&value) || !(upper - lower).is_finite();
             let share = (draw as f64 + 0.5) / candidates.len() as f64;
             given.unwrap_or(if is_inside { value } else { lower + share * (upper - lower) })
-        }));
-        let local = solver.at(start);
-        if local.is_finite() {
-            let start = local.parameters.clone();
-            let end = solver.descend(local, STEPS, Pace::Free);
-            // Of starts that lead to one minimum, the first is kept.
-            if best.as_ref().is_none_or(|(lowest, _)| end.loss < lowest * (1.0 - 1e-9)) {
-                best = Some((end.loss, [start, end.parameters]));
-            }
+        }))
+    }));
+    let ends = starts.into_par_iter().filter_map(|start| {
+        let mut solver = Solver { squares: sample, bounds, course: vec![] };
+        let local = Some(solver.at(start)).filter(Local::is_finite)?;
+        Some((local.parameters.clone(), solver.descend(local, STEPS, Pace::Free)))
+    });
+    // Of starts that lead to one minimum, the first is kept.
+    let (start, end) = ends.collect::<Vec<_>>().into_iter().reduce(|best, other| {
+        if other.1.loss < best.1.loss * (1.0 - SAME_LOSS) { other } else { best }
+    })?;
+    Some(([start, end.parameters], tries))
+}
+
+/// Some rows that count, each as its target, its weight and its columns. Every rank gets them all.
+fn sample(squares: &Squares<'_, '_>) -> Array2<f64> {
+    let table = squares.table;
+    let wanted = ROWS.saturating_mul(table.count) / squares.counted_rows().max(1);
+    let values = table.collect(&table.sample(&table.all(), wanted), |slab, rows, values| {
+        for row in rows.indices(slab.y.len()).filter(|&row| slab.weight(row) > 0.0) {
+            values.extend([slab.y[row], slab.weight(row)]);
+            values.extend((0..table.columns).map(|column| slab.x.value(row, column)));
         }
-    }
-    best.map(|(_, found)| (found, tries))
+    });
+    let width = 2 + table.columns;
+    Array2::from_shape_vec((values.len() / width, width), values).expect("the rows are whole")
 }
 
 /// Values in the units that parameters tend to have: those of the target, of a column, of its

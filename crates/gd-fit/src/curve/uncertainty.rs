@@ -32,17 +32,17 @@ impl Inverse {
     /// None if there are no more rows than parameters.
     pub fn uncertainty(
         &self,
-        squares: &Squares<'_>,
+        squares: &Squares<'_, '_>,
         local: &Local,
         covariance: Covariance,
     ) -> Option<Uncertainty> {
-        let rows = squares.weights.iter().filter(|&&weight| weight > 0.0).count();
-        let degrees = rows.checked_sub(self.rank).filter(|&left| left > 0)? as f64;
+        let degrees =
+            squares.counted_rows().checked_sub(self.rank).filter(|&left| left > 0)? as f64;
         let variances = match covariance {
             Covariance::Classical => &self.matrix * (2.0 * local.loss / degrees),
             Covariance::Robust => {
                 let scores = squares.at(local.parameters.clone(), Products::Scores).products;
-                self.matrix.dot(&scores).dot(&self.matrix)
+                self.matrix.dot(&scores).dot(&self.matrix) / squares.table.count as f64
             }
         };
         // The first place is an intercept's.

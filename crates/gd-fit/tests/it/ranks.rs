@@ -3,7 +3,7 @@
 use crate::{Random, assert_close, cut, with_levels};
 use gd_fit::gd_core::{Adam, Momentum};
 use gd_fit::ndarray::{Array1, Array2, Axis, aview1};
-use gd_fit::{AnyMethod, Covariance, Examples, Fit, Matrix, Model, Status, gd_ranks};
+use gd_fit::{AnyMethod, Covariance, Curve, Examples, Fit, Matrix, Model, Status, gd_ranks};
 
 /// Where the shares end, in hundredths of the rows: they are uneven, and the second is empty.
 const EDGES: [usize; 5] = [0, 3, 3, 70, 100];
@@ -72,6 +72,26 @@ fn every_kind_of_fit_is_that_of_one_process() {
             assert_close(&found, &scores(&alone, all), 1e-8);
         }
     }
+}
+
+#[test]
+fn a_curve_is_that_of_one_process() {
+    let (x, values) = sorted(3000);
+    let (y, weights) = (values.exp(), Array1::from_shape_fn(3000, |row| (row % 3) as f64));
+    let curve = Curve::formula("sqrt(y) = b*exp(a*x1 + k*x3)").unwrap();
+    let curve = curve.start("b", 1.0).standard_errors(Covariance::Robust);
+    let alone = curve.run_on(Examples::new(&x, &y).weights(&weights)).unwrap();
+    let model = shared((&x).into(), &y, Some(&weights), |share| curve.run_on(share).unwrap());
+    assert_eq!((model.status, &model.notes), (Status::Converged, &alone.notes));
+    let errors = |model: &Model| {
+        Vec::from_iter(model.estimates().unwrap().iter().flatten().map(|it| it.standard_error))
+    };
+    assert_close(&model.coefficients, &alone.coefficients, 1e-7);
+    assert_close(&errors(&model), &errors(&alone), 1e-7);
+
+    let outside = Curve::formula("y = a*sqrt(3 - x1)").unwrap().start("a", 1.0);
+    let message = shared((&x).into(), &y, None, |it| outside.run_on(it).unwrap_err().to_string());
+    assert!(message.contains("not finite where x1 = 3."), "{message}");
 }
 
 #[test]

@@ -51,8 +51,9 @@ fn threads_share_a_formula() {
 
 #[test]
 fn a_block_of_rows_gives_what_each_row_gives_alone() {
-    let formula = parse("a*exp(-x/b)^c + sin(a*b)*min(x, c) - x^2/sqrt(b) + max(a, x)^x");
-    let (column, mut values, mut derivatives) = ([0.5, 1.0, 4.0], [0.0; 3], [0.0; 6]);
+    let formula = parse("a*exp(-x/b)^c + sin(a*b)*min(x, c) - (x - a)^2/sqrt(b) + max(a, x)^x");
+    let column: [f64; 11] = std::array::from_fn(|row| 0.5 + row as f64 / 2.0);
+    let (mut values, mut derivatives) = ([0.0; 11], [0.0; 22]);
     let inputs = [
         Input::Parameter(2.0),
         Input::Constant(3.0),
@@ -62,8 +63,11 @@ fn a_block_of_rows_gives_what_each_row_gives_alone() {
     formula.on_rows(&inputs, &mut values, &mut derivatives);
     for (row, x) in column.into_iter().enumerate() {
         let mut gradient = [0.0; 4];
-        assert_eq!(values[row], formula.loss_and_gradient(&[2.0, 3.0, 0.7, x], &mut gradient));
-        assert_eq!([derivatives[row], derivatives[3 + row]], [gradient[0], gradient[2]]);
+        let value = formula.loss_and_gradient(&[2.0, 3.0, 0.7, x], &mut gradient);
+        let found = [values[row], derivatives[row], derivatives[11 + row]];
+        for (found, alone) in found.into_iter().zip([value, gradient[0], gradient[2]]) {
+            assert!((found / alone - 1.0).abs() < 1e-14, "{found} is not {alone}");
+        }
     }
 }
 

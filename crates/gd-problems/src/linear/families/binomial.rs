@@ -1,8 +1,8 @@
 use super::logistic::Logistic;
-use super::math::{exp_of_negative, ln_1p};
 use super::poisson::loss_and_slope;
 use super::{Error, Family, Lanes, check_rows};
 use fearless_simd::{f64x8, prelude::*};
+use gd_simd::math::{exp_of_negative, ln_1p};
 
 /// y·ln(y/p) + (1 − y)·ln((1 − y)/(1 − p)) for shares with the mean p = 1/(1 + e⁻ᶻ).
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
-use super::math::{exp_and_excess, ln};
 use super::poisson::Poisson;
 use super::{Error, Family, Lanes, check_rows};
 use fearless_simd::{f64x8, prelude::*};
+use gd_simd::math::{exp_and_excess, ln};
 
 /// y/μ − 1 − ln(y/μ) for amounts with the mean μ = eᶻ, and a deviation in proportion to it.
 #[derive(Clone, Copy)]

@@ -1,6 +1,6 @@
-use super::math::{exp_of_negative, ln_1p};
 use super::{Error, Family, Lanes, check_rows};
 use fearless_simd::{f64x8, prelude::*};
+use gd_simd::math::{exp_of_negative, ln_1p};
 
 /// The cross-entropy of the probability p = 1/(1 + e⁻ᶻ), with the logit as its link.
 #[derive(Clone, Copy)]

@@ -3,7 +3,6 @@
 mod binomial;
 mod gamma;
 mod logistic;
-mod math;
 mod poisson;
 mod softmax;
 mod squared;

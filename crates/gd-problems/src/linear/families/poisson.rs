@@ -1,6 +1,6 @@
-use super::math::{exp_and_excess, ln};
 use super::{Error, Family, Lanes, check_rows};
 use fearless_simd::{f64x8, prelude::*};
+use gd_simd::math::{exp_and_excess, ln};
 
 /// μ − y − y·ln(μ/y) for counts with the mean μ = eᶻ.
 #[derive(Clone, Copy)]

@@ -56,14 +56,14 @@ fn reduce<S: Simd>(x: f64x8<S>) -> (f64x8<S>, f64x8<S>) {
 
 /// eˣ for x ≤ 0. Results that would be subnormal are 0.
 #[inline(always)]
-pub(crate) fn exp_of_negative<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+pub fn exp_of_negative<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     let (power, r) = reduce(x);
     x.simd_lt(-EXP_RANGE).select(f64x8::splat(x.simd, 0.0), polynomial(r, &EXP_SERIES) * power)
 }
 
 /// eˣ for any x, and eˣ − 1 − x with all its digits also near 0.
 #[inline(always)]
-pub(crate) fn exp_and_excess<S: Simd>(x: f64x8<S>) -> (f64x8<S>, f64x8<S>) {
+pub fn exp_and_excess<S: Simd>(x: f64x8<S>) -> (f64x8<S>, f64x8<S>) {
     let (power, r) = reduce(x);
     let excess = r * r * polynomial(r, &EXP_SERIES[2..]);
     let exp = x.simd_lt(-EXP_RANGE).select(f64x8::splat(x.simd, 0.0), (excess + r + 1.0) * power);
@@ -83,12 +83,12 @@ fn ln_of_sum<S: Simd>(x: f64x8<S>, shift: f64) -> f64x8<S> {
 
 /// ln(1 + x) for x ≥ 0.
 #[inline(always)]
-pub(crate) fn ln_1p<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+pub fn ln_1p<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     ln_of_sum(x, 1.0)
 }
 
 /// ln x for a normal x > 0.
 #[inline(always)]
-pub(crate) fn ln<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+pub fn ln<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     ln_of_sum(x, 0.0)
 }
