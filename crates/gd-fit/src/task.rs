@@ -7,7 +7,7 @@ use gd_core::Batch;
 use std::sync::Arc;
 
 /// Rows that are enough to tell the size of the null fit's loss.
-const ROUGHLY: usize = 1000;
+const ROUGHLY: usize = 200;
 
 /// The relative error of a mean loss.
 const ROUNDING: f64 = 64.0 * f64::EPSILON;

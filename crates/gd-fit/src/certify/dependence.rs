@@ -7,6 +7,8 @@ use crate::vectors::{add_scaled, largest, probe, scatter};
 
 /// A smaller share of a flat direction is the noise of its computation.
 const INVOLVED: f64 = 1e-6;
+/// A random direction has a part of length about 1 along any flat one, and a shorter part than this only so rarely.
+const UNLUCKY: f64 = 1e-3;
 
 /// A geometry whose flat directions are those that change no prediction. A classifier's own is also flat
 /// where it is sure of the rows.
@@ -40,7 +42,7 @@ impl<'a> Dependence<'a> {
         let Self { task, geometry } = self;
         for output in direction.chunks_mut(task.rows.width()).filter(|_| self.nullity() != Some(0))
         {
-            let idle = geometry.flat_part(task, output.to_vec());
+            let idle = geometry.flat_part(task, output.to_vec(), 0.0);
             add_scaled(output, -1.0, &idle);
         }
     }
@@ -66,7 +68,7 @@ pub(crate) fn undetermined<'a>(
     if penalty.has_l2 || (geometry.is_plain() && tied.is_empty()) {
         return vec![];
     }
-    if rows.family().is_quadratic() && geometry.layout.is_complete() && tied.is_empty() {
+    if rows.family().is_quadratic() && geometry.has_all_entries() && tied.is_empty() {
         return involved(task, geometry);
     }
     let dependence = if penalty.has_l1 {
@@ -102,7 +104,7 @@ fn involved(task: &Task<'_>, geometry: &Geometry<'_>) -> Vec<usize> {
         let mut random = probe(0, rows.dimension());
         random.iter_mut().zip(&geometry.basis.kept).for_each(|(x, &kept)| *x *= f64::from(kept));
         rows.centre_classes(&mut random, task.shiftable());
-        name(geometry.flat_part(task, random), 1.0);
+        name(geometry.flat_part(task, random, UNLUCKY), 1.0);
     }
     (0..rows.source.shape.columns).filter(|j| named[rows.intercept() + j]).collect()
 }

@@ -67,10 +67,15 @@ pub(super) fn in_coordinates(task: &Task<'_>, point: &Point, q: &[f64], rounding
     sum + excess * task.objective(point)
 }
 
-/// What the gap will be once the intercepts have made their own gradient 0, which takes from that of each
+/// What the gap of `q` will be once the intercepts have made their own part 0, which takes from that of each
 /// column in proportion to its mean. It takes no pass.
-pub(crate) fn gap_of_penalty(task: &Task<'_>, point: &Point, means: &[f64]) -> f64 {
-    let (mut q, width) = (point.gradient.clone(), task.rows.width());
+pub(crate) fn gap_of_penalty(
+    task: &Task<'_>,
+    point: &Point,
+    mut q: Vec<f64>,
+    means: &[f64],
+) -> f64 {
+    let width = task.rows.width();
     for (q, means) in q.chunks_mut(width).zip(means.chunks(width)) {
         let of_intercept = q[0];
         add_scaled(q, -of_intercept, means);

@@ -14,7 +14,7 @@ pub(crate) use separation::{Separation, single_columns};
 use crate::precondition::Geometry;
 use crate::rows::{Hessian, Layout};
 use crate::task::{Point, Task};
-use crate::vectors::scaled;
+use crate::vectors::{add_scaled, scaled};
 use gap::Gap;
 use std::ops::Range;
 
@@ -22,6 +22,8 @@ use std::ops::Range;
 pub(crate) const TOLERANCE: f64 = 1e-7;
 /// Rows whose slopes are enough to make up for the intercepts' gradient.
 const BALANCING_ROWS: usize = 2000;
+/// Conjugate gradients aim this far below the allowed gap, of which they have only an estimate.
+const MARGIN: f64 = 10.0;
 
 /// A bound on how far the objective is above its optimum.
 pub(crate) struct Proof {
@@ -68,7 +70,7 @@ pub(crate) fn judge(
 /// Tries proposals for a small duality gap, the cheapest first. If none has one, returns the best step.
 fn prove(task: &Task<'_>, point: &Point, geometry: &Geometry<'_>) -> Result<Proof, Vec<f64>> {
     let (allowed, downhill) = (allowed_gap(task, point), scaled(-1.0, &task.free_gradient(point)));
-    let step = geometry.basis.solve(&downhill);
+    let step = geometry.step(task, point);
     let fall = task.predicted_fall(point, &step);
     if task.objective(point) <= allowed {
         return Ok(Proof {
@@ -80,7 +82,7 @@ fn prove(task: &Task<'_>, point: &Point, geometry: &Geometry<'_>) -> Result<Proo
         return Err(step);
     }
 
-    if geometry.layout.is_complete() {
+    if geometry.has_all_entries() {
         // Least squares has no border to keep from, so with a gradient of 0 its own slopes will do.
         if task.rows.family().is_quadratic()
             && gap::in_coordinates(task, point, &point.gradient, &task.gradient_rounding(point))
@@ -94,22 +96,34 @@ fn prove(task: &Task<'_>, point: &Point, geometry: &Geometry<'_>) -> Result<Proo
         } else if gap.rows > allowed {
             return Err(step);
         }
-    } else if gap_of_penalty(task, point, &geometry.means(task)) <= allowed {
-        let hessian = Hessian::at(task.rows.sample(BALANCING_ROWS), &point.weights, 0.0);
-        let layout = Layout {
-            dense: (0..task.rows.intercept()).collect(),
-            coupled: true,
-            ..Layout::default()
+    } else if !task.penalty.is_none() {
+        // The penalty bears what is left of the gradient, so the step need only be exact in the intercepts.
+        let means = geometry.means(task);
+        let estimate = |residual: &[f64]| {
+            let mut q = point.gradient.clone();
+            add_scaled(&mut q, 1.0, &downhill);
+            add_scaled(&mut q, -1.0, residual);
+            gap_of_penalty(task, point, q, &means)
         };
-        let intercepts = Geometry::measure(task, hessian, layout, &point.weights);
-        let gap = Gap::after(
-            task,
-            point,
-            (&intercepts.hessian, &intercepts.gram),
-            &intercepts.basis.solve(&downhill),
-        );
-        if gap.total() <= allowed && !task.may_separate() {
-            return Ok(Proof { gap: gap.total(), step: None });
+        if estimate(&downhill) <= allowed {
+            let hessian = Hessian::at(task.rows.sample(BALANCING_ROWS), &point.weights, 0.0);
+            let gap = balanced_gap(task, point, hessian, &vec![0.0; step.len()], &downhill);
+            if gap <= allowed {
+                return Ok(Proof { gap, step: None });
+            }
+        }
+        let hessian = Hessian::at(task.rows.clone(), &point.weights, 0.0);
+        let is_rounding = geometry.is_rounding(task, point);
+        let is_done = |_: &[f64], residual: &[f64], _| {
+            estimate(residual) <= allowed / MARGIN || is_rounding(residual)
+        };
+        let (step, residual) =
+            geometry.solve(task, &|v| hessian.times(v), downhill.clone(), &is_done);
+        let gap = balanced_gap(task, point, hessian, &step, &residual);
+        if gap <= allowed {
+            return Ok(Proof { gap, step: None });
+        } else if estimate(&residual) > allowed {
+            return Err(step);
         }
     }
 
@@ -120,18 +134,33 @@ fn prove(task: &Task<'_>, point: &Point, geometry: &Geometry<'_>) -> Result<Proo
     }
 }
 
+/// The gap after `step`, once the intercepts have made their part of its `residual` 0.
+fn balanced_gap<'a>(
+    task: &Task<'a>,
+    point: &Point,
+    hessian: Hessian<'a>,
+    step: &[f64],
+    residual: &[f64],
+) -> f64 {
+    let dense = (0..task.rows.intercept()).collect();
+    let layout = Layout { dense, coupled: true, ..Layout::default() };
+    let Geometry { hessian, gram, basis, .. } =
+        Geometry::measure(task, hessian, layout, &point.weights);
+    let mut balanced = basis.solve(residual);
+    add_scaled(&mut balanced, 1.0, step);
+    Gap::after(task, point, (&hessian, &gram), &balanced).total()
+}
+
 /// The Hessian of all rows at `point`, and its Newton step in the free coordinates, to within rounding.
 pub(crate) fn newton_step<'a>(
     task: &Task<'a>,
     point: &Point,
     geometry: &Geometry<'_>,
 ) -> (Hessian<'a>, Vec<f64>) {
-    let (hessian, rounding) =
-        (Hessian::at(task.rows.clone(), &point.weights, 0.0), task.gradient_rounding(point));
-    let is_done = |residual: &[f64], _| {
-        (0..residual.len())
-            .all(|i| !geometry.basis.kept[i] || residual[i].abs() <= rounding[i] / 4.0)
-    };
-    let step = geometry.solve(task, &hessian, scaled(-1.0, &task.free_gradient(point)), &is_done);
+    let hessian = Hessian::at(task.rows.clone(), &point.weights, 0.0);
+    let (downhill, is_rounding) =
+        (scaled(-1.0, &task.free_gradient(point)), geometry.is_rounding(task, point));
+    let (step, _) = geometry
+        .solve(task, &|v| hessian.times(v), downhill, &|_, residual, _| is_rounding(residual));
     (hessian, step)
 }

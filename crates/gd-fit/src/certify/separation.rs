@@ -96,7 +96,7 @@ fn in_part(
             // The errors of a part that is small beside its seed are not small beside itself, so it is done twice.
             let mut direction = seed.to_vec();
             for _ in 0..2 {
-                direction = others.flat_part(task, direction);
+                direction = others.flat_part(task, direction, 0.0);
                 dependence.remove_from(&mut direction);
                 task.rows.centre_classes(&mut direction, task.rows.width());
             }

@@ -4,7 +4,7 @@ use super::Fit;
 use crate::certify::{MOST_DIGITS, Separation};
 use crate::rows::{Rows, Source};
 use crate::solve::by_rule;
-use crate::solve::cross_validation::{Folds, standardised_units};
+use crate::solve::cross_validation::{Folds, Standardised};
 use crate::solve::{Solution, Solver, standard_errors};
 use crate::table::Table;
 use crate::task::{Penalty, Task};
@@ -111,16 +111,17 @@ impl Fit<'_> {
             self.progress.into_iter().for_each(|report| report(rows.source.passes(), objective))
         };
 
-        let units =
-            if self.standardize { standardised_units(rows) } else { rows.columns.scale.clone() };
+        let standardised = self.standardize.then(|| Standardised::new(rows));
+        let units = standardised.as_ref().map_or(&rows.columns.scale, |columns| &columns.units);
         let (mut penalties, mut trials) = ((self.l1, self.l2), vec![]);
-        if let Some(count) = self.folds.filter(|_| rows.places().len() > rows.intercept()) {
+        let folds = self.folds.filter(|_| rows.places().len() > rows.intercept());
+        if let Some((count, columns)) = folds.zip(standardised.as_ref()) {
             let mix = if penalties == (0.0, 0.0) { (0.0, 1.0) } else { penalties };
-            trials = Folds { task: &task, units: &units, count, seed: self.recipe.seed }
-                .path(mix, &report)?;
+            trials =
+                Folds { task: &task, columns, count, seed: self.recipe.seed }.path(mix, &report)?;
             penalties = Trial::best(&trials).map_or(penalties, |best| (best.l1, best.l2));
         }
-        let task = task.under(Penalty::new(rows, penalties, &units));
+        let task = task.under(Penalty::new(rows, penalties, units));
 
         let (factors, names) = self.factors_and_names(rows);
         let (solution, course) = self.solve(&task, &factors, &report)?;

@@ -158,7 +158,7 @@ pub(crate) struct Factor {
     pub curvatures: Vec<f64>,
     /// Of the Schur complement: the dense block once the levels are eliminated.
     cholesky: Cholesky,
-    /// Each level's sums with the dense coordinates, times its scale.
+    /// A row for each level: its sums with the dense coordinates, times its scale.
     cross: Mat<f64>,
     /// One over the root of each level's curvature.
     level_scale: Vec<f64>,
@@ -183,11 +183,11 @@ impl Factor {
         let curvature = |&i: &usize| part.curvature(i) + ridge[part.coordinates[i]];
         let sizes = Vec::from_iter(dense.iter().map(curvature));
         let level_scale = Vec::from_iter(levels.iter().map(curvature).map(inverse_root));
-        let cross_of = |dense: &[usize]| {
-            Mat::from_fn(dense.len(), levels.len(), |i, e| {
-                part.cross[(dense[i], levels[e] - first_level)] * level_scale[e]
-            })
-        };
+        let mut cross = Mat::zeros(levels.len(), dense.len());
+        for (e, (level, scale)) in levels.iter().zip(&level_scale).enumerate() {
+            let sums = part.cross.col_as_slice(level - first_level);
+            cross.row_mut(e).iter_mut().zip(&dense).for_each(|(h, &i)| *h = sums[i] * scale);
+        }
 
         let mut schur = Mat::zeros(dense.len(), dense.len());
         for (j, &column) in dense.iter().enumerate() {
@@ -195,8 +195,7 @@ impl Factor {
             to.iter_mut().zip(&dense).skip(j).for_each(|(h, &i)| *h = from[i]);
             to[j] = sizes[j];
         }
-        let cross = cross_of(&dense);
-        add_lower_product(schur.as_mut(), -1.0, cross.as_ref(), cross.as_ref());
+        add_lower_product(schur.as_mut(), -1.0, cross.transpose(), cross.transpose());
         let cholesky = Cholesky::new(schur, &sizes, WEAK);
 
         let dense = Vec::from_iter(cholesky.order.iter().map(|&i| dense[i]));
@@ -205,7 +204,7 @@ impl Factor {
         Self {
             coordinates: all().map(|&i| part.coordinates[i]).collect(),
             curvatures: all().map(curvature).collect(),
-            cross: cross_of(&dense),
+            cross: columns(&cross, &cholesky.order),
             refined: none.clone(),
             flat: none,
             cholesky,
@@ -238,7 +237,7 @@ impl Factor {
         self.coordinates.extend(&later);
         self.curvatures = self.coordinates.iter().map(|&i| curvature(i)).collect();
         let none = Mat::zeros(self.coordinates.len(), 0);
-        (self.cross, self.refined, self.flat) = (none.clone(), none.clone(), none);
+        (self.cross, self.refined, self.flat) = (none.transpose().to_owned(), none.clone(), none);
         let slots = Vec::from_iter(self.coordinates.iter().map(|&i| slots[i]));
         let entry = |i: usize, j: usize| {
             if i == j { self.curvatures[i] } else { part.matrix[(slots[i], slots[j])] }
@@ -248,7 +247,7 @@ impl Factor {
 
     /// Whether every direction has a curvature that the Gram matrix itself shows.
     pub fn is_plain(&self) -> bool {
-        self.cholesky.rank() == self.cross.nrows() && !self.level_scale.contains(&0.0)
+        self.cholesky.rank() == self.cross.ncols() && !self.level_scale.contains(&0.0)
     }
 
     /// The number of directions with no curvature.
@@ -258,7 +257,7 @@ impl Factor {
 
     /// T·v
     pub fn apply(&self, v: &[f64]) -> Vec<f64> {
-        let (rank, dense) = (self.cholesky.rank(), self.cross.nrows());
+        let (rank, dense) = (self.cholesky.rank(), self.cross.ncols());
         let mut x = v.to_vec();
         x[rank..dense].fill(0.0);
         self.cholesky.divide_transposed(as_column_mut(&mut x));
@@ -270,17 +269,17 @@ impl Factor {
 
     /// Lets the levels make up for the dense coordinates' move, beside their own.
     fn fill_levels(&self, x: &mut [f64]) {
-        let (dense, levels) = x.split_at_mut(self.cross.nrows());
-        add_product(as_column_mut(levels), -1.0, self.cross.transpose(), as_column(dense));
+        let (dense, levels) = x.split_at_mut(self.cross.ncols());
+        add_product(as_column_mut(levels), -1.0, self.cross.as_ref(), as_column(dense));
         levels.iter_mut().zip(&self.level_scale).for_each(|(x, scale)| *x *= scale);
     }
 
     /// Tᵀ·gradient
     pub fn pull_back(&self, gradient: &[f64]) -> Vec<f64> {
         let (rank, mut v) = (self.cholesky.rank(), gradient.to_vec());
-        let (dense, levels) = v.split_at_mut(self.cross.nrows());
+        let (dense, levels) = v.split_at_mut(self.cross.ncols());
         levels.iter_mut().zip(&self.level_scale).for_each(|(g, scale)| *g *= scale);
-        add_product(as_column_mut(dense), -1.0, self.cross.as_ref(), as_column(levels));
+        add_product(as_column_mut(dense), -1.0, self.cross.transpose(), as_column(levels));
         self.cholesky.divide(as_column_mut(dense));
         dense[rank..].fill(0.0);
         let refined = as_column_mut(&mut dense[rank..][..self.refined.ncols()]);
@@ -291,7 +290,7 @@ impl Factor {
     /// Sorts the weak directions into those with a curvature and those with none, by measuring them
     /// on the rows, as CholeskyQR2 does. `rounding` is the relative error of each coordinate's column.
     pub(super) fn refine(&mut self, product: Product<'_>, rounding: &dyn Fn(usize) -> f64) {
-        let weak = self.cholesky.rank()..self.cross.nrows();
+        let weak = self.cholesky.rank()..self.cross.ncols();
         let mut weak = self.cholesky.directions(weak, self.level_scale.len());
         (0..weak.ncols()).for_each(|k| self.fill_levels(weak.col_as_slice_mut(k)));
         let weak = self.normalised(weak);
@@ -364,7 +363,9 @@ impl Factor {
 }
 
 fn columns(matrix: &Mat<f64>, which: &[usize]) -> Mat<f64> {
-    Mat::from_fn(matrix.nrows(), which.len(), |i, k| matrix[(i, which[k])])
+    let mut chosen = Mat::zeros(matrix.nrows(), which.len());
+    which.iter().enumerate().for_each(|(k, &j)| chosen.col_mut(k).copy_from(matrix.col(j)));
+    chosen
 }
 
 fn append(matrix: &mut Mat<f64>, more: &Mat<f64>) {

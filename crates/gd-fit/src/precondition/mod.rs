@@ -6,8 +6,8 @@ mod factor;
 pub(crate) use basis::Basis;
 pub(crate) use factor::Factor;
 
-use crate::rows::{Gram, Hessian, Layout, Part, Rows};
-use crate::task::Task;
+use crate::rows::{Gram, Hessian, Layout, Rows, Stored};
+use crate::task::{Point, Task};
 use crate::vectors::*;
 use factor::Cholesky;
 use faer::Mat;
@@ -26,14 +26,20 @@ pub(crate) struct Geometry<'a> {
     pub layout: Layout,
     pub gram: Gram,
     pub basis: Basis<'a>,
+    /// What the Gram matrix leaves out.
+    stored: Option<Stored>,
 }
 
 impl<'a> Geometry<'a> {
     /// Its basis is on the coordinates that are free at `weights`.
     pub fn measure(task: &Task<'a>, hessian: Hessian<'a>, layout: Layout, weights: &[f64]) -> Self {
-        let gram = hessian.gram(&layout);
+        let (gram, stored) =
+            (!task.penalty.has_l1).then(|| hessian.store(&layout)).flatten().unzip();
+        let gram = gram.unwrap_or_else(|| hessian.gram(&layout));
         let basis = Basis::new(task, &hessian, &gram, &|i| task.penalty.is_free(weights, i));
-        Self { hessian, layout, gram, basis }
+        // The entries have too few digits for a weak direction.
+        let stored = stored.filter(|_| basis.factors.iter().all(Factor::is_plain));
+        Self { hessian, layout, gram, basis, stored }
     }
 
     /// Factors again, for the task's L2 and the coordinates that are free at `weights`.
@@ -47,20 +53,6 @@ impl<'a> Geometry<'a> {
         self.hessian.exchange(&mut self.gram.parts[0], wanted);
         self.layout.dense.clone_from(&self.gram.parts[0].coordinates);
         self.layout.dense.sort_unstable();
-    }
-
-    /// The Gram matrix, which must be whole, times `step`.
-    pub fn times(&self, step: &[f64]) -> Vec<f64> {
-        let Part { coordinates, matrix, cross, diagonal } = &self.gram.parts[0];
-        let (own, mut product) = (gather(step, coordinates), vec![0.0; step.len()]);
-        let (dense, levels) = own.split_at(matrix.nrows());
-        let mut top = vec![0.0; dense.len()];
-        let mut bottom = Vec::from_iter(diagonal.iter().zip(levels).map(|(h, x)| h * x));
-        add_product(as_column_mut(&mut top), 1.0, matrix.as_ref(), as_column(dense));
-        add_product(as_column_mut(&mut top), 1.0, cross.as_ref(), as_column(levels));
-        add_product(as_column_mut(&mut bottom), 1.0, cross.transpose(), as_column(dense));
-        scatter(&[top, bottom].concat(), coordinates, &mut product);
-        product
     }
 
     /// Factors again if L1 has let a coordinate go, or caught one.
@@ -96,6 +88,32 @@ impl<'a> Geometry<'a> {
         means
     }
 
+    /// Whether every entry of the Hessian is at hand, if not in the basis.
+    pub fn has_all_entries(&self) -> bool {
+        self.layout.is_complete() || self.stored.is_some()
+    }
+
+    /// H·v from the entries, which must all be at hand. They have half the digits that the rows have.
+    pub fn times(&self, v: &[f64]) -> Vec<f64> {
+        self.stored.as_ref().map_or_else(|| self.gram.parts[0].times(v), |stored| stored.times(v))
+    }
+
+    /// The Newton step in the free coordinates, as well as it is known without reading the rows.
+    pub fn step(&self, task: &Task<'_>, point: &Point) -> Vec<f64> {
+        let downhill = scaled(-1.0, &task.free_gradient(point));
+        if self.stored.is_none() {
+            return self.basis.solve(&downhill);
+        }
+        let is_rounding = self.is_rounding(task, point);
+        self.solve(task, &|v| self.times(v), downhill, &|_, residual, _| is_rounding(residual)).0
+    }
+
+    /// A test of whether the residual of Newton's equations at `point` is lost in the gradient's rounding.
+    pub fn is_rounding(&self, task: &Task<'_>, point: &Point) -> impl Fn(&[f64]) -> bool {
+        let (kept, rounding) = (&self.basis.kept, task.gradient_rounding(point));
+        move |residual| (0..kept.len()).all(|i| !kept[i] || residual[i].abs() <= rounding[i] / 4.0)
+    }
+
     /// Whether the Gram matrix is whole, and from all of `rows`.
     pub fn is_exact(&self, rows: &Rows<'_>) -> bool {
         self.layout.is_complete() && self.hessian.rows.count() == rows.count()
@@ -119,15 +137,15 @@ impl<'a> Geometry<'a> {
         })
     }
 
-    /// Solves (`hessian` + L2)·x = `target` on the basis's coordinates, by conjugate gradients, until
-    /// `is_done` accepts the residual and its square in the basis.
+    /// Solves (H + L2)·x = `target` on the basis's coordinates, by conjugate gradients, until `is_done`
+    /// accepts x, the residual and its square in the basis. `times` multiplies by H. Returns x and the residual.
     pub fn solve(
         &self,
         task: &Task<'_>,
-        hessian: &Hessian<'_>,
+        times: &dyn Fn(&[f64]) -> Vec<f64>,
         target: Vec<f64>,
-        is_done: &dyn Fn(&[f64], f64) -> bool,
-    ) -> Vec<f64> {
+        is_done: &dyn Fn(&[f64], &[f64], f64) -> bool,
+    ) -> (Vec<f64>, Vec<f64>) {
         let (mut x, mut direction) = (vec![0.0; target.len()], vec![0.0; target.len()]);
         let (mut residual, mut last, mut lowest) = (target, f64::INFINITY, f64::INFINITY);
         for iteration in 0..if self.layout.is_complete() { FEW_ITERATIONS } else { MOST_ITERATIONS }
@@ -135,7 +153,7 @@ impl<'a> Geometry<'a> {
             let v = self.basis.pull_back(&residual);
             let square = dot(&v, &v);
             lowest = lowest.min(square);
-            if square == 0.0 || (iteration > 0 && is_done(&residual, square)) {
+            if square == 0.0 || (iteration > 0 && is_done(&x, &residual, square)) {
                 break;
             }
             // Once only rounding is left of the residual, singular equations make it grow again.
@@ -144,7 +162,7 @@ impl<'a> Geometry<'a> {
             }
             direction = scaled(square / last, &direction);
             add_scaled(&mut direction, 1.0, &self.basis.apply(&v));
-            let mut bent = hessian.times(&direction);
+            let mut bent = times(&direction);
             bent.iter_mut()
                 .zip(direction.iter().zip(&task.penalty.l2))
                 .for_each(|(h, (d, l2))| *h += l2 * d);
@@ -156,21 +174,36 @@ impl<'a> Geometry<'a> {
             add_scaled(&mut residual, -length, &bent);
             last = square;
         }
-        x
+        (x, residual)
     }
 
-    /// The part of `x` that the Hessian maps to 0: x − H⁺Hx. The task must have no L2.
-    pub fn flat_part(&self, task: &Task<'_>, mut x: Vec<f64>) -> Vec<f64> {
-        let (hessian, mut goal) = (&self.hessian, None);
-        for _ in 0..3 {
-            let bent = hessian.times(&x);
+    /// The part of `x` that the Hessian maps to 0: x − H⁺Hx. It may be given as 0 if it is shorter than
+    /// `negligible`. The task must have no L2.
+    pub fn flat_part(&self, task: &Task<'_>, mut x: Vec<f64>, negligible: f64) -> Vec<f64> {
+        // The entries only propose: they are asked first, and the rows have the last word.
+        let times = |v: &[f64]| {
+            self.stored.as_ref().map_or_else(|| self.hessian.times(v), |it| it.times(v))
+        };
+        let mut goal = None;
+        for run in 0..3 {
+            let bent = if run == 0 { times(&x) } else { self.hessian.times(&x) };
             let start = dot(&bent, &self.basis.solve(&bent));
             let goal = *goal.get_or_insert(FLAT * start);
             if start <= goal {
                 break;
             }
-            let is_done = |_: &[f64], square: f64| square <= goal.max(SOLVED * start);
-            add_scaled(&mut x, -1.0, &self.solve(task, hessian, bent, &is_done));
+            let is_negligible = |curved: &[f64]| {
+                x.iter().zip(curved).map(|(x, curved)| (x - curved).powi(2)).sum::<f64>().sqrt()
+                    < negligible
+            };
+            let is_done = |curved: &[f64], _: &[f64], square: f64| {
+                square <= goal.max(SOLVED * start) || is_negligible(curved)
+            };
+            let curved = self.solve(task, &times, bent, &is_done).0;
+            if is_negligible(&curved) {
+                return vec![0.0; x.len()];
+            }
+            add_scaled(&mut x, -1.0, &curved);
         }
         x
     }

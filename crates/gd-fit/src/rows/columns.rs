@@ -11,8 +11,9 @@ use std::ops::Range;
 
 /// Rows whose median is a column's centre. It need only lie among the bulk of the values.
 const MEDIAN_OF: usize = 9;
-/// Dense rows that are enough to find a column's size.
-const SURVEYED: usize = 1000;
+/// Dense rows that are enough to find a column's size: those with so many values, within these bounds.
+const SURVEYED_VALUES: usize = 100_000;
+const SURVEYED: (usize, usize) = (32, 1000);
 /// The fewest levels that are worth a treatment of their own.
 const FEWEST_LEVELS: usize = 16;
 /// The most text columns that a table is expected to have.
@@ -44,7 +45,8 @@ pub(crate) struct Columns {
 impl Columns {
     pub(super) fn survey(source: &Source<'_>) -> Self {
         let centre = medians(source);
-        let some = source.sample(if source.shape.is_sparse { usize::MAX } else { SURVEYED });
+        let wanted = (SURVEYED_VALUES / source.shape.values_per_row).clamp(SURVEYED.0, SURVEYED.1);
+        let some = source.sample(if source.shape.is_sparse { usize::MAX } else { wanted });
         let columns = Self::around(&some, centre.clone());
         // A column that a sample finds constant may be a rare category.
         let is_doubtful = some.count() < source.count() && columns.scale.contains(&0.0);
@@ -214,10 +216,13 @@ fn medians(source: &Source<'_>) -> Vec<f64> {
         let mut cells = source.few(MEDIAN_OF);
         cells.sort_by_key(|&(j, _)| j);
         let rows = cells.chunk_by(|a, b| a.0 == b.0).map(<[_]>::len).max();
-        for column in cells.chunk_by_mut(|a, b| a.0 == b.0).filter(|c| Some(c.len()) == rows) {
-            column.sort_unstable_by(|a, b| a.1.total_cmp(&b.1));
-            let (j, median) = column[column.len() / 2];
-            centre[1 + j] = if median.is_finite() { median } else { 0.0 };
+        for column in cells.chunk_by(|a, b| a.0 == b.0).filter(|c| Some(c.len()) == rows) {
+            // Among so few, counting is quicker than sorting.
+            let below = |x: f64| column.iter().filter(|other| other.1 < x).count();
+            let lower =
+                |&(_, x): &(usize, f64)| if below(x) <= column.len() / 2 { x } else { f64::NAN };
+            let median = column.iter().map(lower).fold(f64::NAN, f64::max);
+            centre[1 + column[0].0] = if median.is_finite() { median } else { 0.0 };
         }
     }
     centre

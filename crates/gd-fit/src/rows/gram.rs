@@ -193,36 +193,61 @@ impl Summation<'_, '_> {
         let mut slots = vec![Slot::Other; rows.width()];
         layout.dense.iter().zip(0..).for_each(|(&place, i)| slots[place] = Slot::Dense(i));
         layout.levels.iter().zip(0..).for_each(|(&place, i)| slots[place] = Slot::Level(i));
-        let (mut c, mut stored) = (vec![0.0; rows.outputs()], vec![(0, 1.0); first]);
-        block.sweep(&self.hessian.models, &mut [], |row, margins| {
-            self.hessian.curvature(row, margins, &mut c);
-            for (pair, &(a, b)) in self.pairs.iter().enumerate() {
-                let (h, sums, mut level) =
-                    (row.weight * entry(&c, a, b), self.of(pair, sums), None);
-                stored.truncate(first);
-                block.matrix.visit_row(row.index, |j, value| {
-                    let x = columns.standard(first + j, value);
-                    match slots[first + j] {
-                        Slot::Dense(i) => stored.push((i as usize, x)),
-                        Slot::Level(i) => level = Some((i as usize, x)),
-                        Slot::Other => {
-                            if let Some([first, second]) = sums.moments.get_mut(first + j) {
-                                (*first, *second) = (*first + h * x, *second + h * x * x);
+        let (slots, centres, scales) =
+            (&slots[first..], &columns.centre[first..], &columns.scale[first..]);
+        let has_columns = size + layout.levels.len() + layout.loose.len() > first;
+        // A row's standard values in the dense places, the levels and the others, each with its slot or place.
+        let mut lists = [size, layout.levels.len(), rows.width()].map(|len| vec![(0, 0.0); len]);
+        lists[0][..first].fill((0, 1.0));
+        let ([dense, levels, others], mut c) =
+            (lists.each_mut().map(|list| &mut list[..]), vec![0.0; rows.outputs()]);
+        block.sweep(
+            &self.hessian.models,
+            &mut [],
+            #[inline(always)]
+            |row, margins| {
+                self.hessian.curvature(row, margins, &mut c);
+                let mut counts = [first, 0, 0];
+                if has_columns {
+                    block.matrix.visit_row(
+                        row.index,
+                        #[inline(always)]
+                        |j, value| {
+                            let x = (value - centres[j]) * scales[j];
+                            match slots[j] {
+                                Slot::Dense(i) => {
+                                    (dense[counts[0]], counts[0]) = ((i as usize, x), counts[0] + 1)
+                                }
+                                Slot::Level(i) => {
+                                    (levels[counts[1]], counts[1]) =
+                                        ((i as usize, x), counts[1] + 1)
+                                }
+                                Slot::Other => {
+                                    (others[counts[2]], counts[2]) = ((first + j, x), counts[2] + 1)
+                                }
                             }
-                        }
+                        },
+                    );
+                }
+                let dense = &dense[..counts[0]];
+                for (pair, &(a, b)) in self.pairs.iter().enumerate() {
+                    let (h, sums) = (row.weight * entry(&c, a, b), self.of(pair, sums));
+                    for (k, &(j, x)) in dense.iter().enumerate() {
+                        let (column, hx) = (&mut sums.dense[j * size..], h * x);
+                        dense[k..].iter().for_each(|&(i, other)| column[i] += hx * other);
                     }
-                });
-                for (k, &(j, x)) in stored.iter().enumerate() {
-                    let column = &mut sums.dense[j * size..];
-                    stored[k..].iter().for_each(|&(i, other)| column[i] += h * x * other);
+                    for &(level, x) in &levels[..counts[1]] {
+                        let (column, hx) = (&mut sums.levels[level * (size + 1)..], h * x);
+                        dense.iter().for_each(|&(i, other)| column[i] += hx * other);
+                        column[size] += hx * x;
+                    }
+                    for &(place, x) in &others[..counts[2].min(sums.moments.len())] {
+                        let [first, second] = &mut sums.moments[place];
+                        (*first, *second) = (*first + h * x, *second + h * x * x);
+                    }
                 }
-                if let Some((level, x)) = level {
-                    let column = &mut sums.levels[level * (size + 1)..];
-                    stored.iter().for_each(|&(i, other)| column[i] += h * x * other);
-                    column[size] += h * x * x;
-                }
-            }
-        });
+            },
+        );
     }
 
     fn assemble(&self, sums: &mut [f64]) -> Gram {

@@ -10,12 +10,14 @@ mod hessian;
 mod panels;
 mod residuals;
 mod source;
+mod stored;
 
 pub(crate) use batches::Batches;
 pub(crate) use columns::Columns;
 pub(crate) use gram::{Gram, Layout, Part};
 pub(crate) use hessian::Hessian;
 pub(crate) use source::Source;
+pub(crate) use stored::Stored;
 
 use gd_core::Batch;
 use gd_problems::{Loss, Merge};

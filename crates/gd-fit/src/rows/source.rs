@@ -43,6 +43,8 @@ pub(crate) struct Shape {
 pub(super) struct Block<'b, 'a> {
     data: &'b Linear<'a>,
     batch: Batch<'b>,
+    targets: &'b [f64],
+    weights: Option<&'b [f64]>,
     pub matrix: Matrix<'a>,
 }
 
@@ -116,7 +118,8 @@ impl<'a> Source<'a> {
     ) -> Vec<f64> {
         self.table.reduce(&self.choice, merge, len, work_per_row, &|slab, batch, total| {
             let data = self.of_slab(slab);
-            add(&Block { data: &data, batch, matrix: data.matrix() }, total);
+            let (targets, weights) = (slab.y, slab.weights);
+            add(&Block { data: &data, batch, targets, weights, matrix: data.matrix() }, total);
         })
     }
 
@@ -195,8 +198,8 @@ impl<'a> Source<'a> {
 impl Block<'_, '_> {
     #[inline(always)]
     fn row(&self, index: usize) -> Row {
-        let weight = self.data.row_weights().map_or(1.0, |weights| weights[index]);
-        Row { index, target: self.data.targets()[index], weight }
+        let weight = self.weights.map_or(1.0, |weights| weights[index]);
+        Row { index, target: self.targets[index], weight }
     }
 
     pub fn len(&self) -> usize {
@@ -206,7 +209,16 @@ impl Block<'_, '_> {
     /// The rows that count: those with a weight above 0.
     #[inline(always)]
     pub fn rows(&self) -> impl Iterator<Item = Row> {
-        (0..self.len()).map(|i| self.row(self.batch.row(i))).filter(|row| row.weight > 0.0)
+        let mut places = 0..self.len();
+        std::iter::from_fn(
+            #[inline(always)]
+            move || loop {
+                let row = self.row(self.batch.row(places.next()?));
+                if row.weight > 0.0 {
+                    return Some(row);
+                }
+            },
+        )
     }
 
     /// As [`Linear::sweep`], for the rows that count.
@@ -214,7 +226,9 @@ impl Block<'_, '_> {
     pub fn sweep(&self, models: &[f64], sums: &mut [f64], mut visit: impl FnMut(Row, &mut [f64])) {
         if models.is_empty() {
             for (i, row) in self.rows().enumerate() {
-                self.matrix.prefetch_row(self.batch.row((i + AHEAD).min(self.len() - 1)));
+                if let Batch::List(rows) = self.batch {
+                    self.matrix.prefetch_row(rows[(i + AHEAD).min(rows.len() - 1)]);
+                }
                 visit(row, &mut []);
             }
             return;

@@ -26,14 +26,24 @@ const KEPT_FOLDS: usize = 16;
 /// An indicator's value counts as this many standard deviations: those of one that is set half the time.
 const INDICATOR_SPREADS: f64 = 2.0;
 
-/// For each place, the standardised coefficient that a standard weight of 1 stands for. An indicator, or a
-/// column that is mostly 0, is measured by its other values: its deviation would leave a rare level or word
-/// almost free of the penalty.
-pub(crate) fn standardised_units(rows: &Rows<'_>) -> Vec<f64> {
-    let unit = |(deviation, indicator): (f64, Option<f64>)| {
-        indicator.map_or(deviation, |value| value / INDICATOR_SPREADS)
-    };
-    rows.spreads().into_iter().map(unit).collect()
+/// The standardised columns. An indicator, or a column that is mostly 0, is measured by its other values: its
+/// deviation would leave a rare level or word almost free of the penalty.
+pub(crate) struct Standardised {
+    /// For each place, the standardised coefficient that a standard weight of 1 stands for.
+    pub units: Vec<f64>,
+    /// The sum of the columns' variances.
+    variance: f64,
+}
+
+impl Standardised {
+    pub fn new(rows: &Rows<'_>) -> Self {
+        let (mut units, mut variance) = (vec![], 0.0);
+        for (place, (deviation, indicator)) in rows.spreads().into_iter().enumerate() {
+            units.push(indicator.map_or(deviation, |value| value / INDICATOR_SPREADS));
+            variance += if deviation > 0.0 { (deviation / units[place]).powi(2) } else { 0.0 };
+        }
+        Self { units, variance }
+    }
 }
 
 struct Fold<'a> {
@@ -44,7 +54,7 @@ struct Fold<'a> {
 pub(crate) struct Folds<'f, 'a> {
     /// With no penalty.
     pub task: &'f Task<'a>,
-    pub units: &'f [f64],
+    pub columns: &'f Standardised,
     pub count: usize,
     pub seed: u64,
 }
@@ -128,12 +138,13 @@ impl<'a> Folds<'_, 'a> {
     fn strongest(&self, l1: f64, l2: f64) -> f64 {
         let (task, rows) = (self.task, &self.task.rows);
         if l1 == 0.0 {
-            // No curvature exceeds their sum.
-            return task.null.curvature * (10.0 * rows.width() as f64).max(100.0) / l2;
+            // No curvature exceeds their sum, to which all levels of a text column add little.
+            let sum = (rows.intercept() as f64 + self.columns.variance).round();
+            return task.null.curvature * (10.0 * sum).max(100.0) / l2;
         }
         let (gradient, unit) = (
             task.evaluate(task.null.weights.clone()).gradient,
-            Penalty::new(rows, (l1, 0.0), self.units).l1,
+            Penalty::new(rows, (l1, 0.0), &self.columns.units).l1,
         );
         let holding = gradient
             .iter()
@@ -146,7 +157,7 @@ impl<'a> Folds<'_, 'a> {
     /// Fits each fold under these penalties. Returns the mean training loss and the held-out loss.
     fn trial(&self, folds: &mut [Fold<'a>], penalties: (f64, f64)) -> Result<(f64, f64), Error> {
         let (task, rows) = (
-            self.task.under(Penalty::new(&self.task.rows, penalties, self.units)),
+            self.task.under(Penalty::new(&self.task.rows, penalties, &self.columns.units)),
             &self.task.rows,
         );
         let fit = |(index, fold): (usize, &mut Fold<'a>)| {

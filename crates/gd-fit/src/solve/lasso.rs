@@ -82,16 +82,12 @@ fn by_coordinates(
     let (mut calm_sweeps, mut keeps_signs) = (0, false);
     for sweep in 1..=MOST_SWEEPS {
         calm_sweeps += 1;
-        // The levels' gradients catch up with the dense moves in one product, when their turn comes.
+        // The levels' gradients catch up with the dense moves when their turn comes.
         let (mut fall, mut moves) = (0.0, vec![0.0; dense]);
         for (place, &i) in part.coordinates.iter().enumerate() {
-            if place == dense {
-                add_product(
-                    as_column_mut(&mut g[dense..]),
-                    1.0,
-                    part.cross.transpose(),
-                    as_column(&moves),
-                );
+            if let Some(level) = place.checked_sub(dense) {
+                let cross = part.cross.col_as_slice(level).iter();
+                g[place] += cross.zip(&moves).map(|(h, moved)| h * moved).sum::<f64>();
             }
             let (w, l1, l2) = (weights[i], task.penalty.l1[i], task.penalty.l2[i]);
             let curvature = part.curvature(place) + l2;

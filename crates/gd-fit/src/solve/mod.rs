@@ -124,8 +124,9 @@ impl<'a> Solver<'a> {
 
     /// For a path of penalties, along which least squares has one Hessian: that of all rows.
     pub fn for_path(mut self) -> Self {
-        if self.task.rows.family().is_quadratic() {
-            self.policy = self.policy.thorough(&self.task.rows);
+        let rows = &self.task.rows;
+        if rows.family().is_quadratic() && !rows.source.shape.is_sparse {
+            self.policy = self.policy.thorough(rows);
         }
         self
     }

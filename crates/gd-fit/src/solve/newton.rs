@@ -6,7 +6,7 @@ use super::{CAUTION, Solver, lasso};
 use crate::certify::{self, Proof};
 use crate::precondition::Geometry;
 use crate::task::Point;
-use crate::vectors::{add_scaled, dot, scaled};
+use crate::vectors::{add_scaled, dot};
 
 /// Wolfe's conditions: a step achieves this share of the fall that it predicts, and leaves less than this
 /// share of the slope.
@@ -25,8 +25,8 @@ impl<'a> Solver<'a> {
             return lasso::step(task, point, geometry);
         }
         geometry.follow(task, &point.weights);
-        let step = match geometry.layout.is_complete() {
-            true => scaled(-1.0, &geometry.basis.solve(&task.free_gradient(point))),
+        let step = match geometry.has_all_entries() {
+            true => geometry.step(task, point),
             false => certify::newton_step(task, point, geometry).1,
         };
         let fall = task.predicted_fall(point, &step);
@@ -112,7 +112,8 @@ impl<'a> Solver<'a> {
     /// Newton's steps with the Hessian of all rows, for as long as they shrink. Returns what is left.
     pub(super) fn polish(&mut self, geometry: &mut Geometry<'a>, mut proof: Proof) -> Proof {
         let (rows, mut last) = (self.task.rows.clone(), f64::INFINITY);
-        if !(geometry.is_exact(&rows) && rows.family().is_quadratic()) {
+        let has_all_rows = geometry.hessian.rows.count() == rows.count();
+        if !(geometry.has_all_entries() && has_all_rows && rows.family().is_quadratic()) {
             self.caution = 0.0;
             let plan = self.plan(self.policy.thorough(&rows));
             if plan.layout.is_complete() || geometry.layout.is_complete() {

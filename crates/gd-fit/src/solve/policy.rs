@@ -18,14 +18,18 @@ const ROW: f64 = 16.0;
 const GRAM_ROW: f64 = 60.0;
 /// The work of an entry of a product of dense matrices, and of sparse rows.
 const DENSE_PRODUCT: f64 = 0.07;
-const SPARSE_PRODUCT: f64 = 1.5;
+const SPARSE_PRODUCT: f64 = 2.5;
 
 /// Passes that the first Gram matrix may cost: where L2 can prove the optimum without one, and elsewhere.
 const OPTIONAL: f64 = 5.0;
 const NEEDED: f64 = 100.0;
+/// The same where conjugate gradients can do without it, and without the rows.
+const STORED: f64 = 25.0;
 /// Passes that are spent on a sample's Gram matrix, and on one of all rows that ends least squares at once.
 const SAMPLED: f64 = 1.5;
 const DECISIVE: f64 = 4.0;
+/// A part of the Gram matrix is always worth this many times the work of its diagonal.
+const NEARLY_FREE: f64 = 2.0;
 /// Passes up to which L1 takes the Gram matrix of all columns, and needs no working set.
 const ALL_COLUMNS: f64 = 10.0;
 /// Rows for each coordinate in a sample: a Hessian from m rows has a relative error of √(coordinates/m).
@@ -96,7 +100,15 @@ impl Policy {
             true => !rows.source.shape.is_sparse,
             false => !penalty.has_l2 && rows.count() > rows.width(),
         };
-        Self::allowing(rows, if is_needed { NEEDED } else { OPTIONAL }, 1)
+        if penalty.has_l1 && rows.columns.is_words {
+            return Self { allowance: LITTLE_WORK / 4.0, growth: 1, most_rows: MOST_ROWS };
+        }
+        let passes = match is_needed {
+            _ if rows.can_store() && !penalty.has_l1 => STORED,
+            true => NEEDED,
+            false => OPTIONAL,
+        };
+        Self::allowing(rows, passes, 1)
     }
 
     /// The layout of the whole Gram matrix, unless that is too large.
@@ -165,11 +177,10 @@ impl Policy {
         let plan = self.sampled(task, Layout { dense, levels, loose, coupled: false });
         // Words hardly correlate, so their diagonal is tried first.
         let is_wanted = !rows.columns.is_words || self.growth > 1;
-        if is_wanted && plan.work <= self.allowance && plan.work.is_finite() {
-            plan
-        } else {
-            diagonal(rows)
-        }
+        let diagonal = diagonal(rows);
+        let is_affordable =
+            plan.work <= self.allowance.max(NEARLY_FREE * diagonal.work) && plan.work.is_finite();
+        if is_wanted && is_affordable { plan } else { diagonal }
     }
 
     fn sampled(self, task: &Task<'_>, layout: Layout) -> Plan {

@@ -122,7 +122,7 @@ impl<'a> Solver<'a> {
             let estimate = match (for_proof, is_complete, !task.penalty.is_none()) {
                 (false, ..) => fall,
                 (_, true, _) => 2.0 * stretch * fall,
-                (.., true) => certify::gap_of_penalty(&task, point, &means)
+                (.., true) => certify::gap_of_penalty(&task, point, point.gradient.clone(), &means)
                     .min(UNDERRATED_WITH_PENALTY * fall)
                     .max(fall),
                 _ => UNDERRATED * fall,
@@ -149,11 +149,15 @@ impl<'a> Solver<'a> {
         let is_own_model = is_exact
             && !for_proof
             && task.rows.family().is_quadratic()
-            && task.rows.places().iter().all(|&place| geometry.layout.has(place));
+            && geometry.layout.dense.len() + geometry.layout.levels.len()
+                == task.rows.places().len();
         let end = match (task.penalty.has_l1, is_complete) {
             (true, true) => self.by_newton(&mut geometry, is_own_model, &mut review, watcher),
             (false, true) if is_own_model || (is_exact && self.rounds > SMOOTH_ROUNDS) => {
                 self.by_newton(&mut geometry, is_own_model, &mut review, watcher)
+            }
+            (false, false) if geometry.has_all_entries() && self.is_default() => {
+                self.by_newton(&mut geometry, false, &mut review, watcher)
             }
             (true, false) => {
                 self.by_method(&geometry.diagonal(&task), false, &mut review, watcher)?
