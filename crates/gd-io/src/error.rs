@@ -4,6 +4,8 @@ use std::collections::TryReserveError;
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use crate::cell::Kind;
 use crate::limits::CATEGORIES;
 use crate::note::{Note, counted, listed, quoted};
@@ -28,11 +30,11 @@ pub struct Error {
 }
 
 /// A position in a file, counted from 1.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Place {
     /// A line of text, as an editor counts them.
     Line(usize),
-    /// A row of a `.npy` array.
+    /// A row of a `.npy` array or a Parquet file.
     Row(usize),
 }
 
@@ -45,6 +47,22 @@ pub enum Cause {
     Io(#[from] std::io::Error),
     #[error("there is not enough memory to hold the data")]
     Memory,
+    #[error("a memory budget of {budget} bytes is too small; reading takes at least {least}")]
+    Budget { budget: usize, least: usize },
+    #[error(
+        "the data needs a temporary file, which cannot be written in {}: {error}; TMPDIR can name another folder",
+        .folder.display()
+    )]
+    TemporaryFile { folder: PathBuf, error: std::io::Error },
+    /// What another rank met with.
+    #[error("{message}")]
+    Elsewhere { message: String, remedies: Vec<Setting> },
+    #[error("{difference}, unlike {}", .first.display())]
+    Unlike { first: Box<Path>, difference: String },
+    #[error("the Parquet file cannot be read: {0}")]
+    Parquet(String),
+    #[error("it holds lists, records or binary data, and not one value for each row")]
+    Nested,
     #[error("past the limit of {limit} {what}")]
     Limit { limit: usize, what: &'static str },
     #[error("the file is {found}; give {wanted}")]
@@ -143,9 +161,10 @@ pub enum Problem {
 
 impl Cause {
     /// The settings of which one may mend this.
-    pub fn remedies(&self) -> &'static [Setting] {
+    pub fn remedies(&self) -> &[Setting] {
         use Setting::*;
         match self {
+            Self::Elsewhere { remedies, .. } => remedies,
             Self::NotUtf8 => &[Encoding],
             Self::HeaderLength { .. } => &[Header],
             Self::NoTarget { .. } | Self::NoTargetFile => &[Target],
@@ -185,6 +204,23 @@ impl Display for Error {
 impl<C: Into<Cause>> From<C> for Error {
     fn from(cause: C) -> Self {
         Self { file: PathBuf::new(), place: None, column: None, cause: cause.into() }
+    }
+}
+
+/// An error on its way to the other ranks, where it prints as it does on its own.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Relayed(String, Option<Place>, Option<String>, String, Vec<Setting>);
+
+impl From<&Error> for Relayed {
+    fn from(Error { file, place, column, cause }: &Error) -> Self {
+        let file = file.display().to_string();
+        Self(file, *place, column.clone(), cause.to_string(), cause.remedies().into())
+    }
+}
+
+impl From<Relayed> for Error {
+    fn from(Relayed(file, place, column, message, remedies): Relayed) -> Self {
+        Self { file: file.into(), place, column, cause: Cause::Elsewhere { message, remedies } }
     }
 }
 

@@ -1,14 +1,15 @@
 //! A matrix of features, wherever it is stored.
 
 use std::fs::File;
+use std::io;
+use std::ops::{Deref, Range};
 
-use memmap2::Mmap;
-use ndarray::{Array2, ArrayView2, ArrayViewD, Axis};
-use ndarray_npy::{ViewElement, ViewNpyExt};
+use bytes::Bytes;
+use ndarray::{Array2, ArrayView2, ShapeBuilder, s};
 use rayon::prelude::*;
-use sprs::{CsMatI, CsMatViewI};
+use sprs::{CompressedStorage::CSR, CsMatBase, CsMatI, CsMatViewI};
 
-use crate::error::Result;
+use crate::store::{items, map};
 
 /// A matrix of features, with one row for each example.
 #[derive(Debug)]
@@ -37,7 +38,7 @@ impl Features {
     pub fn view(&self) -> View<'_> {
         match self {
             Self::Dense(matrix) => View::F64(matrix.view()),
-            Self::Mapped(mapped) => mapped.view().expect("it was checked when it was mapped"),
+            Self::Mapped(mapped) => mapped.view(),
             Self::Sparse(matrix) => View::Sparse(matrix.view()),
         }
     }
@@ -53,60 +54,88 @@ impl Features {
 
     /// A dense `f64` copy, meant for small data.
     pub fn to_dense(&self) -> Array2<f64> {
-        match self.view() {
-            View::F64(matrix) => matrix.to_owned(),
-            View::F32(matrix) => matrix.mapv(f64::from),
+        self.view().to_dense()
+    }
+}
+
+impl View<'_> {
+    /// A dense `f64` copy in row-major order, meant for small data.
+    pub fn to_dense(&self) -> Array2<f64> {
+        match self {
+            Self::F64(matrix) => matrix.as_standard_layout().into_owned(),
+            Self::F32(matrix) => matrix.as_standard_layout().mapv(f64::from),
             // Not `sprs`'s own conversion: in a user's project it may use another version of `ndarray`.
-            View::Sparse(matrix) => {
+            Self::Sparse(matrix) => {
                 let mut dense = Array2::zeros(matrix.shape());
                 matrix.iter().for_each(|(&value, (i, j))| dense[[i as usize, j as usize]] = value);
                 dense
             }
         }
     }
-
-    /// Whether a matrix from a `.npy` file can be used as it is.
-    pub(crate) fn is_finite(&self) -> bool {
-        fn all<T: Copy + Sync>(matrix: ArrayView2<T>, finite: impl Fn(T) -> bool + Sync) -> bool {
-            // No early exit within a chunk, so that the loop vectorises.
-            let chunk = |cells: &[T]| cells.iter().fold(true, |all, &cell| all & finite(cell));
-            matrix.as_slice_memory_order().is_some_and(|cells| match cells.len() {
-                ..1_000_000 => chunk(cells),
-                _ => cells.par_chunks(1 << 16).all(chunk),
-            })
-        }
-        match self.view() {
-            View::F64(matrix) => all(matrix, f64::is_finite),
-            View::F32(matrix) => all(matrix, f32::is_finite),
-            View::Sparse(_) => true,
-        }
-    }
 }
 
 /// A `.npy` file mapped into memory. The file must not change while this lives.
-#[derive(Debug)]
-pub struct Mapped(Mmap);
+#[derive(Clone)]
+pub struct Mapped {
+    bytes: Bytes,
+    pub(crate) shape: (usize, usize),
+    pub(crate) is_f32: bool,
+    pub(crate) is_fortran: bool,
+    /// Those that are seen.
+    rows: Range<usize>,
+}
+
+impl std::fmt::Debug for Mapped {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Mapped").field(&self.view()).finish()
+    }
+}
 
 impl Mapped {
-    /// `None` unless the file is whole and holds aligned floats in this machine's byte order.
-    pub(crate) fn new(file: &File) -> Option<Self> {
-        // SAFETY: the mapping is read-only, and every bit pattern is a float. As with any mapped
-        // file, it rests on no other process changing the file meanwhile, which the docs ask for.
-        #[expect(unsafe_code)]
-        let map = unsafe { Mmap::map(file) }.ok()?;
-        Some(Self(map)).filter(|mapped| mapped.view().is_some())
+    /// The floats from the byte `start`, which are aligned and in this machine's byte order.
+    pub(crate) fn new(
+        file: &File,
+        start: u64,
+        shape: (usize, usize),
+        is_f32: bool,
+        is_fortran: bool,
+    ) -> io::Result<Self> {
+        let size = if is_f32 { size_of::<f32>() } else { size_of::<f64>() };
+        let bytes = Bytes::from_owner(map(file, start, shape.0 * shape.1 * size)?);
+        Ok(Self { bytes, shape, is_f32, is_fortran, rows: 0..shape.0 })
     }
 
-    fn view(&self) -> Option<View<'_>> {
-        self.matrix().map(View::F64).or_else(|| self.matrix().map(View::F32))
+    pub(crate) fn rows(&self, rows: Range<usize>) -> Self {
+        Self { rows, ..self.clone() }
     }
 
-    /// A vector is one column.
-    fn matrix<T: ViewElement>(&self) -> Option<ArrayView2<'_, T>> {
-        let array = ArrayViewD::view_npy(&self.0).ok()?;
-        if array.ndim() == 1 { array.insert_axis(Axis(1)) } else { array }
-            .into_dimensionality()
-            .ok()
+    /// A share in the mapping, for cells that lie within it.
+    pub(crate) fn bytes_of(&self, cells: &[f64]) -> Bytes {
+        self.bytes.slice_ref(bytemuck::cast_slice(cells))
+    }
+
+    pub(crate) fn view(&self) -> View<'_> {
+        if self.is_f32 { View::F32(self.matrix()) } else { View::F64(self.matrix()) }
+    }
+
+    fn matrix<T: bytemuck::Pod>(&self) -> ArrayView2<'_, T> {
+        let all = ArrayView2::from_shape(self.shape.set_f(self.is_fortran), items(&self.bytes));
+        all.expect("as much was mapped").slice_move(s![self.rows.clone(), ..])
+    }
+
+    pub(crate) fn is_finite(&self) -> bool {
+        fn all<T: Copy + Sync>(cells: &[T], finite: impl Fn(T) -> bool + Sync) -> bool {
+            // No early exit within a chunk, so that the loop vectorises.
+            let chunk = |cells: &[T]| cells.iter().fold(true, |all, &cell| all & finite(cell));
+            match cells.len() {
+                ..1_000_000 => chunk(cells),
+                _ => cells.par_chunks(1 << 16).all(chunk),
+            }
+        }
+        match self.is_f32 {
+            true => all(items(&self.bytes), f32::is_finite),
+            false => all(items(&self.bytes), f64::is_finite),
+        }
     }
 }
 
@@ -121,37 +150,28 @@ pub(crate) struct Csr {
 }
 
 impl Csr {
-    pub fn with_capacity(entries: usize) -> Result<Self> {
-        Ok(Self { ends: Vec::new(), indices: reserved(entries)?, values: reserved(entries)? })
-    }
-
-    pub fn append(&mut self, mut more: Self) -> Result<()> {
-        more.ends.iter_mut().for_each(|end| *end += self.indices.len());
-        append(&mut self.ends, &more.ends)?;
-        append(&mut self.indices, &more.indices)?;
-        append(&mut self.values, &more.values)
-    }
-
-    pub fn into_features(mut self, width: usize) -> Features {
-        let shape = (self.ends.len(), width);
-        self.ends.insert(0, 0);
-        Features::Sparse(CsMatI::new(shape, self.ends, self.indices, self.values))
+    #[inline]
+    pub fn end_row(&mut self) {
+        self.ends.push(self.indices.len());
     }
 }
 
-/// `Vec::with_capacity`, but running out of memory is an error.
-pub(crate) fn reserved<T>(capacity: usize) -> Result<Vec<T>> {
-    let mut items = Vec::new();
-    items.try_reserve_exact(capacity)?;
-    Ok(items)
-}
-
-/// `extend_from_slice`, but running out of memory is an error.
-pub(crate) fn append<T: Copy>(to: &mut Vec<T>, more: &[T]) -> Result<()> {
-    if to.capacity() - to.len() < more.len() {
-        // Doubling would reserve up to twice the matrix, which counts under a memory cap.
-        to.try_reserve_exact(more.len().max(to.len() / 4))?;
+/// The matrix of arrays that were built as a [`Csr`] of this width, with a 0 before the ends.
+pub(crate) fn sparse<P, I, V>(
+    width: usize,
+    starts: P,
+    indices: I,
+    values: V,
+) -> CsMatBase<f64, u32, P, I, V, usize>
+where
+    P: Deref<Target = [usize]>,
+    I: Deref<Target = [u32]>,
+    V: Deref<Target = [f64]>,
+{
+    // SAFETY: the encoder writes each row's indices rising and below the width, and ends each row.
+    // Checking that again would cost a block a second pass each time that it is mapped.
+    #[expect(unsafe_code)]
+    unsafe {
+        CsMatBase::new_unchecked(CSR, (starts.len() - 1, width), starts, indices, values)
     }
-    to.extend_from_slice(more);
-    Ok(())
 }

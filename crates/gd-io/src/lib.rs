@@ -23,25 +23,32 @@
 //!
 //! Large files are parsed in parallel, on the current rayon pool. Small ones start no threads.
 
-mod blocks;
 mod cell;
+mod encode;
 mod error;
 mod features;
 mod files;
 mod formats;
 mod infer;
+mod job;
 pub mod limits;
 mod note;
+mod opened;
 mod options;
+mod reader;
 mod schema;
+mod store;
+mod table;
 
-pub use blocks::{Batches, Block, Blocks};
 pub use cell::Kind;
+pub use encode::{Batches, Block, Blocks, Dataset, Rows};
 pub use error::{Cause, Error, Place, Problem};
 pub use features::{Features, Mapped, View};
-pub use files::{Files, Progress};
-pub use infer::{Opened, open, read};
+pub use files::Files;
+pub use job::Progress;
 pub use note::{Note, Unfit};
+pub use opened::{Opened, open, read};
 pub use options::{DateOrder, Decimal, Dialect, Header, Options, Setting, TargetKind};
-pub use schema::{Dataset, Factor, Reader, Rows, Schema};
+pub use reader::Reader;
+pub use schema::{Factor, Schema};
 pub use {ndarray, sprs};

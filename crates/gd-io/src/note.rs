@@ -1,13 +1,17 @@
 //! What was left out or reinterpreted on the way.
 
+use serde::{Deserialize, Serialize};
+
 use crate::cell::Kind;
 use crate::options::{Setting, TargetKind};
 
 /// Something that the user should know about how a file was read. It prints as a sentence.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages say what each is")]
 pub enum Note {
+    #[error("{file}: {note}")]
+    InFile { file: String, note: Box<Note> },
     #[error("Skipped {} above the table, from {}.", counted(*.lines, "line"), quoted(.first))]
     Title { lines: usize, first: String },
     #[error("Skipped the text below the table, from line {0}.")]
@@ -58,7 +62,7 @@ pub enum Note {
 }
 
 /// Why a column is no feature unless it is asked for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the messages say what each is")]
 pub enum Unfit {
@@ -72,12 +76,16 @@ pub enum Unfit {
     Constant,
     #[error("a mix of numbers and many different texts")]
     Mixed,
+    #[error("lists, records or binary data")]
+    Nested,
 }
 
 impl Note {
     /// The settings that undo this.
     pub fn remedies(&self) -> &'static [Setting] {
         match self {
+            Self::InFile { note, .. } => note.remedies(),
+            Self::LeftOutColumns { reason: Unfit::Nested, .. } => &[],
             Self::Title { .. } | Self::CountingRow { .. } => &[Setting::Header],
             Self::LeftOutColumns { .. } | Self::UnusedIndices(_) => &[Setting::Features],
             Self::LeftOutRows { in_features: true, .. } => &[Setting::Impute, Setting::Missing],

@@ -92,7 +92,7 @@ pub enum Header {
 }
 
 /// How the target is understood.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TargetKind {
     /// Classes if it is text or has two values, and numbers otherwise.
     #[default]
@@ -110,7 +110,7 @@ pub enum TargetKind {
 }
 
 /// A field of [`Options`] or [`Dialect`] that would mend an error, or undo what a note reports.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "each is named after its field")]
 pub enum Setting {
     Target,

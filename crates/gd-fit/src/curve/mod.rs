@@ -135,7 +135,7 @@ impl<'a> Curve<'a> {
             return Ok(files.open(options)?);
         };
         options.target = Some(function::target_of(equation)?.clone());
-        let mut file = files.open(options)?;
+        let file = files.open(options)?;
         let [_, columns] =
             names::split(equation, file.names()?, |name| self.starts.contains_key(name))?;
         options.numeric.extend_from_slice(&columns);

@@ -1,6 +1,7 @@
 //! Dates in their usual spellings, as days since 1970-01-01, and times as fractions of a day.
 
-use jiff::civil::{Date, Time};
+use jiff::SignedDuration;
+use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::{strtime::BrokenDownTime, temporal::Pieces};
 
 use super::Readings;
@@ -101,6 +102,22 @@ fn seconds_ahead(zone: &str) -> Option<i32> {
     let zero = "0".repeat(digits.split(':').next()?.len() % 2);
     let parse = |format| BrokenDownTime::parse(format, [sign, &zero, digits].concat()).ok();
     Some(parse("%:::z").or_else(|| parse("%z"))?.offset()?.seconds())
+}
+
+/// Days since 1970-01-01 as in ISO 8601, to the microsecond.
+pub(crate) fn spelled(days: f64) -> Option<String> {
+    let moment = moment(days)?;
+    Some(if days.fract() == 0.0 { moment.date().to_string() } else { moment.to_string() })
+}
+
+/// The same for a fraction of a day.
+pub(crate) fn spelled_time(fraction: f64) -> Option<String> {
+    Some(moment(fraction)?.time().to_string())
+}
+
+fn moment(days: f64) -> Option<DateTime> {
+    let since = SignedDuration::from_micros((days * 86_400e6).round() as i64);
+    Date::constant(1970, 1, 1).to_datetime(Time::MIN).checked_add(since).ok()
 }
 
 fn since_1970(date: Date) -> f64 {

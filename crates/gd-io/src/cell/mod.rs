@@ -1,8 +1,10 @@
 //! What the text of one cell can mean, whatever its neighbours are.
 
-mod date;
+pub(crate) mod date;
 pub(crate) mod number;
 pub(crate) mod text;
+
+use serde::{Deserialize, Serialize};
 
 use crate::note::quoted;
 
@@ -17,7 +19,9 @@ pub(crate) const QUOTED_NA: &[u8] = b"\"NA\"";
 pub(crate) type Readings = [f64; 3];
 
 /// A kind of value that has a size. It prints as `a number`, `a date` and so on.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, thiserror::Error)]
+#[derive(
+    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, thiserror::Error,
+)]
 #[expect(missing_docs, reason = "the messages say what each is")]
 pub enum Kind {
     #[error("a number")]

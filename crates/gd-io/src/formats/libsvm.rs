@@ -1,20 +1,14 @@
 //! The libsvm or svmlight format: `label index:value index:value … # comment`.
 
-use super::source::{Lines, lines, whole_lines};
-use super::{float, grid::Grid};
+use super::float;
+use super::lines::{Lines, Quote, RowEnds, lines, whole_lines};
+use super::share::Sink;
 use crate::cell::number::is_code;
 use crate::error::{Error, Problem, Result};
-use crate::features::{Csr, append};
+use crate::features::Csr;
 use crate::limits::COLUMN_INDEX;
-
-/// The rows of a file, with its own indices.
-pub(crate) struct Libsvm {
-    pub labels: Grid,
-    pub rows: Csr,
-    /// The first line with index 0.
-    pub zero: Option<usize>,
-    pub largest: Option<u32>,
-}
+use crate::store::reserved;
+use crate::table::{Grid, Part};
 
 /// Whether the first line that has more than a label goes on with `index:`, if there is one.
 pub(super) fn is_libsvm(head: &[u8]) -> Option<bool> {
@@ -84,86 +78,77 @@ fn index(text: &[u8]) -> Result<(u32, &[u8])> {
     Err(bad_token(text, Problem::Syntax("of the form index:value")))
 }
 
-impl Libsvm {
-    fn new(rows: Csr) -> Self {
-        Self { labels: Grid::new(1, Vec::new()), rows, zero: None, largest: None }
+/// Every line is a row.
+struct Unquoted;
+
+impl RowEnds for Unquoted {
+    fn whole_rows(&self, text: &[u8]) -> usize {
+        whole_lines(text)
     }
 
-    pub(super) fn read(lines: Lines) -> Result<Self> {
-        let mut all = Self::new(Csr::default());
-        lines.parse(whole_lines, Self::parse, |block, lines| {
-            all.zero = all.zero.or(block.zero.map(|line| lines + line));
-            all.largest = all.largest.max(block.largest);
-            all.labels.append(block.labels, lines)?;
-            all.rows.append(block.rows)
-        })?;
-        Ok(all)
+    fn first_quote(&self, _: &[u8]) -> Option<Quote> {
+        Some(Quote::Opens)
     }
+}
 
-    /// The rows of a block, and how many lines they took.
-    fn parse(block: &[u8]) -> Result<(Self, usize)> {
-        let rows = Csr::with_capacity(memchr::memchr_iter(b':', block).count())?;
-        let (mut parsed, mut line) = (Self::new(rows), 0);
-        for text in lines(block).map(uncommented) {
-            line += 1;
-            if !text.is_empty() {
-                parsed.push(text, line).map_err(|error| error.on_line(line))?;
-            }
-        }
-        Ok((parsed, line))
-    }
-
-    /// A copy of some rows. The first index is the file's, and the largest is their own.
-    pub(super) fn select(&self, rows: &[usize]) -> Result<Self> {
-        let (all, mut part) = (&self.rows, Csr::default());
-        for &row in rows {
-            let entries = row.checked_sub(1).map_or(0, |before| all.ends[before])..all.ends[row];
-            append(&mut part.indices, &all.indices[entries.clone()])?;
-            append(&mut part.values, &all.values[entries])?;
-            part.ends.push(part.indices.len());
-        }
-        let largest = part.indices.iter().copied().max();
-        Ok(Self { labels: self.labels.select(rows)?, rows: part, zero: self.zero, largest })
-    }
-
-    fn push(&mut self, mut text: &[u8], line: usize) -> Result<()> {
-        let (first, row) = (first_token(text), self.labels.cells.len());
-        if first.contains(&b':') {
-            // It may be a feature in a row without a label, or a label with its weight.
-            let wanted = "a bare label; every row needs one, and weights go in a file";
-            return Err(bad_token(first, Problem::Syntax(wanted)));
-        }
-        let label;
-        (label, text) = number(text).map_err(|error| error.in_column("label"))?;
-        let label = if is_code(first) { self.labels.intern(row, 0, first) } else { label };
-        self.labels.cells.push(label);
-        self.labels.start_row(row, line);
-        if text.starts_with(b"qid:") {
-            text = text[first_token(text).len()..].trim_ascii_start();
-        }
-        let Csr { ends, indices, values } = &mut self.rows;
-        let start = indices.len();
-        while !text.is_empty() {
-            let (index, rest) = index(text)?;
-            let (value, rest) = number(rest).map_err(|error| error.in_column(index))?;
-            indices.push(index);
-            values.push(value);
-            text = rest;
-        }
-        let (row, values) = (&mut indices[start..], &mut values[start..]);
-        if !row.is_sorted_by(|a, b| a < b) {
-            let mut entries: Vec<_> = row.iter().copied().zip(values.iter().copied()).collect();
-            entries.sort_by_key(|entry| entry.0);
-            if let Some(pair) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-                return Err(Error::cell(pair[0].0, Problem::RepeatedIndex));
-            }
-            for (at, entry) in entries.into_iter().enumerate() {
-                (row[at], values[at]) = entry;
-            }
-        }
-        self.zero = self.zero.or((row.first() == Some(&0)).then_some(line));
-        self.largest = self.largest.max(row.last().copied());
-        ends.push(indices.len());
+pub(super) fn read(lines: Lines, sink: &mut Sink) -> Result<()> {
+    lines.parse(&Unquoted, sink, parse, |sink, zero, lines| {
+        sink.piece.zero = sink.piece.zero.or(zero.map(|line| lines + line));
         Ok(())
+    })
+}
+
+/// The rows of a block, how many lines they took, and the first line with index 0.
+fn parse(block: &[u8]) -> Result<(Part, usize, Option<usize>)> {
+    let (mut grid, mut line, mut zero) = (Grid::new(1, Vec::new()), 0, None);
+    let entries = memchr::memchr_iter(b':', block).count();
+    (grid.entries.indices, grid.entries.values) = (reserved(entries)?, reserved(entries)?);
+    for text in lines(block).map(uncommented) {
+        line += 1;
+        if !text.is_empty() {
+            let start = grid.entries.indices.len();
+            push(&mut grid, text, line).map_err(|error| error.on_line(line))?;
+            zero = zero.or((grid.entries.indices.get(start) == Some(&0)).then_some(line));
+        }
     }
+    Ok((grid.into(), line, zero))
+}
+
+fn push(grid: &mut Grid, mut text: &[u8], line: usize) -> Result<()> {
+    let (first, row) = (first_token(text), grid.cells.len());
+    if first.contains(&b':') {
+        // It may be a feature in a row without a label, or a label with its weight.
+        let wanted = "a bare label; every row needs one, and weights go in a file";
+        return Err(bad_token(first, Problem::Syntax(wanted)));
+    }
+    let label;
+    (label, text) = number(text).map_err(|error| error.in_column("label"))?;
+    let label = if is_code(first) { grid.intern(row, 0, first) } else { label };
+    grid.cells.push(label);
+    grid.start_row(row, line as u64);
+    if text.starts_with(b"qid:") {
+        text = text[first_token(text).len()..].trim_ascii_start();
+    }
+    let Csr { ends, indices, values } = &mut grid.entries;
+    let start = indices.len();
+    while !text.is_empty() {
+        let (index, rest) = index(text)?;
+        let (value, rest) = number(rest).map_err(|error| error.in_column(index))?;
+        indices.push(index);
+        values.push(value);
+        text = rest;
+    }
+    let (row, values) = (&mut indices[start..], &mut values[start..]);
+    if !row.is_sorted_by(|a, b| a < b) {
+        let mut entries: Vec<_> = row.iter().copied().zip(values.iter().copied()).collect();
+        entries.sort_by_key(|entry| entry.0);
+        if let Some(pair) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            return Err(Error::cell(pair[0].0, Problem::RepeatedIndex));
+        }
+        for (at, entry) in entries.into_iter().enumerate() {
+            (row[at], values[at]) = entry;
+        }
+    }
+    ends.push(indices.len());
+    Ok(())
 }

@@ -1,42 +1,48 @@
-//! From a file of any format to its cells, before its columns are given their roles.
+//! From files of any format to the stored rows of one table.
 
 mod delimited;
 mod float;
-mod grid;
 mod libsvm;
+mod lines;
 mod npy;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod series;
+mod share;
 mod source;
-mod table;
+mod unread;
 
-use std::mem::take;
 use std::path::Path;
 
 use crate::cell::Kind;
-use crate::error::{Cause, Error, Result};
-use crate::features::Features;
+use crate::error::{Cause, Result};
 use crate::options::Dialect;
-pub(crate) use grid::{Grid, Text};
-pub(crate) use libsvm::Libsvm;
+use crate::table::{Format, Heading};
+use lines::Lines;
+pub(crate) use series::{Input, Series};
+use share::Sink;
 use source::Source;
-pub(crate) use table::{Cells, Table, find, positions};
+pub(crate) use unread::Unread;
 
-/// What the caller already knows about a file.
-pub(crate) struct Hints<'a> {
-    pub dialect: &'a Dialect,
+/// What the caller already knows about the files.
+#[derive(Clone, Default)]
+pub(crate) struct Hints {
+    pub dialect: Dialect,
     /// Columns that it will ask for. The row that names one is the header.
-    pub names: Vec<&'a str>,
+    pub names: Vec<String>,
     /// Whether a file of bare labels is libsvm.
     pub libsvm: bool,
     /// Whether a row of empty cells is a row.
     pub keeps_gaps: bool,
-    /// What it expects of each column of a table, whose rows are not read yet.
-    pub expect: &'a dyn Fn(&Table) -> Result<Vec<Expected>>,
 }
 
+/// What the caller expects of a column.
 #[derive(Clone, Default)]
 pub(crate) struct Expected {
     /// Whether even numbers must keep their spelling.
     pub verbatim: bool,
+    /// Whether even strings are read as the values that they spell.
+    pub parsed: bool,
     pub holds: Holds,
 }
 
@@ -49,106 +55,64 @@ pub(crate) enum Holds {
     Anything,
 }
 
-pub(crate) enum Input {
-    Table(Box<Table>),
-    /// Only finite numbers, which may serve as features as they are.
-    Array(Features),
-    Libsvm(Libsvm),
+/// A file's rows, which are still to be read.
+enum Body {
+    Delimited(Lines, delimited::Layout),
+    Libsvm(Lines),
+    Npy(npy::Array),
+    #[cfg(feature = "parquet")]
+    Parquet(parquet::Columns),
 }
 
-impl Input {
-    pub fn open(path: &Path, hints: &Hints) -> Result<Self> {
-        let mut input = match source::open(path, hints.dialect.encoding.as_deref())? {
-            Source::Npy(stream, start, file) => npy::read(stream, &start, file)?,
-            Source::Text(mut lines) => {
-                match libsvm::is_libsvm(lines.head()?).unwrap_or(hints.libsvm) {
-                    true => Self::Libsvm(Libsvm::read(lines)?),
-                    false => Self::Table(delimited::read(lines, hints)?.into()),
-                }
+impl Body {
+    /// `None` for a file without any text.
+    fn open(path: &Path, hints: &Hints) -> Result<Option<(Heading, Self)>> {
+        let (mut heading, body) = match source::open(path, hints.dialect.encoding.as_deref())? {
+            Source::Npy(file, start) => {
+                let array = npy::Array::open(file, &start)?;
+                (Heading::unnamed(Format::Npy, array.width), Self::Npy(array))
             }
+            #[cfg(feature = "parquet")]
+            Source::Parquet(file) => {
+                let columns = parquet::Columns::open(file)?;
+                (columns.heading(), Self::Parquet(columns))
+            }
+            #[cfg(not(feature = "parquet"))]
+            Source::Parquet(_) => {
+                let wanted = "another format, or turn on gd-io's feature `parquet`";
+                return Err(Cause::Format { found: Format::Parquet.name(), wanted }.into());
+            }
+            Source::Text(mut lines) => match libsvm::is_libsvm(lines.head()?) {
+                verdict if verdict.unwrap_or(hints.libsvm) => {
+                    let names = vec!["label".into()];
+                    (Heading { names, ..Heading::unnamed(Format::Libsvm, 1) }, Self::Libsvm(lines))
+                }
+                _ => match delimited::open(&mut lines, hints) {
+                    Err(error) if matches!(error.cause, Cause::NoRows) => return Ok(None),
+                    opened => opened.map(|(layout, it)| (it, Self::Delimited(lines, layout)))?,
+                },
+            },
         };
-        let missing = hints.dialect.missing_numbers();
-        if !missing.is_empty() {
-            let grid = &mut input.table()?.grid;
-            grid.spell(0..grid.width, |number| missing.contains(&number));
-        }
-        if let Self::Table(table) = &mut input {
-            table.style.given = hints.dialect.clone();
-        }
-        if input.rows() == 0 { Err(Cause::NoRows.into()) } else { Ok(input) }
+        heading.style.given = hints.dialect.clone();
+        Ok(Some((heading, body)))
     }
 
-    pub fn rows(&self) -> usize {
+    /// Leaves out the columns that are not among these, if the format can skip them.
+    #[cfg_attr(not(feature = "parquet"), expect(unused_variables))]
+    fn narrow(&mut self, heading: &mut Heading, needed: &[String]) {
+        #[cfg(feature = "parquet")]
+        if let Self::Parquet(columns) = self {
+            columns.narrow(heading, needed);
+        }
+    }
+
+    fn read(self, expected: &[Expected], keeps_gaps: bool, sink: &mut Sink) -> Result<()> {
         match self {
-            Self::Table(table) => table.grid.rows(),
-            Self::Array(array) => array.dim().0,
-            Self::Libsvm(libsvm) => libsvm.labels.rows(),
+            Self::Delimited(lines, layout) => layout.read(lines, expected, keeps_gaps, sink),
+            Self::Libsvm(lines) => libsvm::read(lines, sink),
+            Self::Npy(array) => array.read(sink),
+            #[cfg(feature = "parquet")]
+            Self::Parquet(columns) => columns.read(sink),
         }
     }
-
-    /// Whether `name` stands for a column of this file and not for another file.
-    pub fn has_column_for(&self, name: &str) -> bool {
-        match self {
-            Self::Table(table) if table.style.separator.is_some() => true,
-            Self::Libsvm(_) => false,
-            _ => name.parse::<usize>().is_ok(),
-        }
-    }
-
-    /// The target or the weights, as a table of one column.
-    pub fn series(&mut self, name: Option<&str>, dialect: &Dialect) -> Result<Table> {
-        match (name, &*self) {
-            (Some(path), _) if !self.has_column_for(path) => {
-                let path = Path::new(path);
-                if !path.exists() && path != "-" {
-                    return Err(Cause::NoSuchFile(path.display().to_string()).into());
-                }
-                Error::within(path, || series_file(path, self.rows(), dialect))
-            }
-            (_, Self::Libsvm(libsvm)) => {
-                Ok(Table { names: vec!["label".into()], ..Table::unnamed(libsvm.labels.column(0)) })
-            }
-            (Some(name), _) => self.table()?.extract(name),
-            (None, Self::Table(table)) if table.style.separator.is_some() => {
-                Err(Cause::NoTarget { columns: table.names.clone() }.into())
-            }
-            (None, _) => Err(Cause::NoTargetFile.into()),
-        }
-    }
-
-    /// A copy of some rows.
-    pub fn select(&mut self, rows: &[usize]) -> Result<Self> {
-        match self {
-            Self::Libsvm(libsvm) => libsvm.select(rows).map(Self::Libsvm),
-            _ => Ok(Self::Table(self.table()?.select(rows)?.into())),
-        }
-    }
-
-    /// The table, into which an array is turned first.
-    pub fn table(&mut self) -> Result<&mut Table> {
-        if let Self::Array(array) = self {
-            *self = Self::Table(npy::table(array)?.into());
-        }
-        let wanted = "a table, which has names, categories and missing cells";
-        if let Self::Table(table) = self {
-            Ok(table)
-        } else {
-            Err(Cause::Format { found: "libsvm", wanted }.into())
-        }
-    }
-}
-
-/// The only column of a file, which must have `wanted` rows.
-fn series_file(path: &Path, wanted: usize, dialect: &Dialect) -> Result<Table> {
-    let expect = &|table: &Table| Ok(vec![Expected::default(); table.grid.width]);
-    let hints = Hints { dialect, names: Vec::new(), libsvm: false, keeps_gaps: false, expect };
-    let mut table = take(Input::open(path, &hints)?.table()?);
-    let (rows, width) = (table.grid.rows(), table.grid.width);
-    if (rows, width) != (wanted, 1) {
-        return Err(Cause::NotOneColumn { wanted, rows, width }.into());
-    } else if !table.style.has_header {
-        let stem = Path::new(path.file_stem().unwrap_or_default()).with_extension("");
-        table.names[0] = stem.display().to_string();
-    }
-    Ok(Table { file: path.into(), ..table })
 }

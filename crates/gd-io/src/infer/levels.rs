@@ -6,15 +6,14 @@ use std::mem::take;
 use crate::cell::Meaning;
 use crate::cell::text::{key, level};
 use crate::error::{Cause, Result, TOO_MANY_CATEGORIES};
-use crate::formats::Cells;
-use crate::limits::CATEGORIES;
 use crate::note::Note;
 use crate::schema::{Column, Complete, Encoding};
+use crate::table::{Cells, add};
 
 /// Numbers come first, by value. Within a level the commonest spelling leads, and names it.
 pub(super) fn sorted(cells: &mut Cells) -> Result<Vec<String>> {
-    cells.spell_numbers()?;
-    if cells.texts().count() > CATEGORIES {
+    cells.check_flat()?;
+    if !cells.list_all()? {
         return cells.fail(TOO_MANY_CATEGORIES);
     }
     let present = cells.texts().filter(|(_, meaning)| **meaning != Meaning::Missing);
@@ -32,8 +31,42 @@ pub(super) fn sorted(cells: &mut Cells) -> Result<Vec<String>> {
         levels.push((number.unwrap_or(f64::INFINITY), level(first)));
     }
     levels.sort_by(|a, b| a.0.total_cmp(&b.0));
-    cells.note((!merges.is_empty()).then(|| Note::Merged { column: cells.name(), merges }));
+    cells.note((!merges.is_empty()).then(|| Note::Merged { column: cells.name.clone(), merges }));
     Ok(levels.into_iter().map(|(_, name)| name).collect())
+}
+
+/// For each of these encoded columns of one table, how many rows that are left out have each level.
+pub(super) fn lost(
+    columns: &[Column],
+    cells: &[Cells],
+    complete: &Complete,
+) -> Result<Vec<Vec<usize>>> {
+    let zeros = |column: &Column| vec![0; column.levels().map_or(0, <[_]>::len)];
+    let mut counts = Vec::from_iter(columns.iter().map(zeros));
+    let factors = Vec::from_iter((0..columns.len()).filter(|&at| columns[at].levels().is_some()));
+    if complete.left_out == 0 || factors.is_empty() {
+        return Ok(counts);
+    }
+    let table = &cells[0].sheet;
+    let codes = |slot| {
+        let (part, rows) = (table.load(slot)?, Vec::from_iter(complete.lost(slot)?));
+        let codes = |&at: &usize| Vec::from_iter(rows.iter().copied().map(cells[at].values(&part)));
+        Ok(Vec::from_iter(factors.iter().take_while(|_| !rows.is_empty()).map(codes)))
+    };
+    table.each(codes, |codes| {
+        for (&at, codes) in factors.iter().zip(codes) {
+            codes
+                .into_iter()
+                .filter(|code| !code.is_nan())
+                .for_each(|code| counts[at][code as usize] += 1);
+        }
+        Ok(())
+    })?;
+    let mut all = vec![Vec::new(); columns.len()];
+    for theirs in table.job.gather(counts) {
+        all.iter_mut().zip(theirs).for_each(|(all, theirs)| add(all, theirs));
+    }
+    Ok(all)
 }
 
 /// Drops the levels that no complete row has, whose indicators would be all zeros, and moves the
@@ -41,15 +74,14 @@ pub(super) fn sorted(cells: &mut Cells) -> Result<Vec<String>> {
 pub(super) fn arrange(
     column: &mut Column,
     cells: &mut Cells,
-    complete: &Complete,
+    lost: Vec<usize>,
     first: Option<&str>,
 ) -> Result<()> {
     let Encoding::Categories { levels, .. } = &mut column.encoding else { return Ok(()) };
-    let (grid, mut counts) = (&cells.table.grid, vec![0; levels.len()]);
-    let texts = grid.texts[cells.column].counted_values().filter(|(_, code)| !code.is_nan());
-    texts.for_each(|(count, code)| counts[code as usize] += count);
-    let lost = complete.left_out().map(|row| grid.value(cells.column, grid.row(row)[cells.column]));
-    lost.filter(|code| !code.is_nan()).for_each(|code| counts[code as usize] -= 1);
+    let mut counts = vec![0; levels.len()];
+    let texts = cells.encoded().filter(|(_, _, code)| !code.is_nan());
+    texts.for_each(|(text, _, code)| counts[code as usize] += text.count);
+    counts.iter_mut().zip(lost).for_each(|(count, lost)| *count -= lost);
     if first.is_none() && !counts.contains(&0) {
         return Ok(());
     }

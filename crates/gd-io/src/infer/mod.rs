@@ -5,93 +5,69 @@ mod features;
 mod impute;
 mod indices;
 mod levels;
-mod opened;
+mod row_numbers;
 mod target;
 mod wishes;
 
-use std::mem::take;
-
 use crate::cell::Kind;
+use crate::encode::{Design, Encoder};
 use crate::error::{Error, Problem, Result};
-use crate::formats::{Input, Table, positions};
+use crate::formats::Input;
 use crate::options::Options;
-use crate::schema::{Complete, Dataset, Fields, Inputs, Rows, Schema};
-pub use opened::{Opened, open, read};
+use crate::schema::{Complete, Fields, Inputs, Schema};
+use crate::table::{Cells, Format, Part};
+use features::Features;
 use target::Target;
-use wishes::{Wish, wishes};
+pub(crate) use wishes::{Wish, wishes};
 
-/// What is known so far.
-struct Inference<'a> {
-    options: &'a Options,
-    complete: Complete,
-    /// The positions of the target and of the weights, if they are columns of the table.
-    taken: [Option<usize>; 2],
-    /// One for each row, complete or not.
-    weights: Option<Vec<f64>>,
+/// Infers a schema from these rows, and prepares to read them by it.
+pub(crate) fn infer(input: &Input, options: &Options) -> Result<(Encoder, Schema)> {
+    let (table, taken) = (&input.table, input.taken());
+    let mut weights = weights(input)?;
+    let mut notes = weights.iter_mut().flat_map(|cells| cells.notes.drain(..)).collect::<Vec<_>>();
+    let wish = match taken[0] {
+        Some(at) => wishes(&table.names, options)?.swap_remove(at),
+        None => Wish::default(),
+    };
+    let mut target = Target::new(input.target()?.expect("a fit has a target"), wish, options)?;
+    let series = Vec::from_iter(weights.iter().chain([&target.cells]));
+    notes.extend_from_slice(&table.notes);
+    let is_bare = !options.impute && options.categorical.is_empty();
+    let takes_all = options.features.is_none() && options.exclude.is_empty() && taken == [None; 2];
+    let (inputs, design, complete) = if is_bare && table.style.format == Format::Libsvm {
+        let indices = indices::choose(table, options, &mut notes)?;
+        let complete = Complete::find(table, &series, &[], false, &mut notes)?;
+        (Inputs::Libsvm(indices.clone()), Design::of_indices(indices), complete)
+    } else if is_bare && takes_all && table.is_array() {
+        let complete = Complete::find(table, &series, &[], false, &mut notes)?;
+        (Inputs::numbers(table.names.clone()), Design::of_array(table.width()), complete)
+    } else {
+        table.style.format.require_table()?;
+        let mut features = Features::choose(table, taken, options, &mut notes)?;
+        let complete = Complete::find(table, &series, &features.cells, options.impute, &mut notes)?;
+        features.finish(&complete, weights.as_ref(), &mut notes)?;
+        let Features { columns, cells, .. } = features;
+        let design = Design::of_columns(&columns, cells, false)?;
+        let unnamed_width = (!table.style.has_header).then_some(table.width());
+        (Inputs::Table { columns, unnamed_width, decimal_comma: None }, design, complete)
+    };
+    target.finish(&complete, options)?;
+    let Target { mut cells, column, support, .. } = target;
+    notes.append(&mut cells.notes);
+    let (missing, quoted_na_is_text) =
+        (options.dialect.missing.clone(), table.style.quoted_na_is_text);
+    let schema = Schema(Fields { inputs, target: column, support, missing, quoted_na_is_text });
+    let (table, series) = (table.clone(), [Some(cells), weights]);
+    Ok((Encoder { table, design, complete, series, kept: Vec::new(), notes }, schema))
 }
 
-impl<'a> Inference<'a> {
-    /// Infers a schema from these cells, and reads them by it.
-    fn run(
-        mut input: Input,
-        target: Table,
-        mut weights: Option<Table>,
-        options: &'a Options,
-    ) -> Result<Dataset> {
-        let taken = [target.position, weights.as_ref().and_then(|table| table.position)];
-        let mut this =
-            Self { options, complete: Complete::all(input.rows()), taken, weights: None };
-        let mut notes = Vec::new();
-        if let Some(table) = &mut weights {
-            this.weights = Some(weigh(table, &mut this.complete)?);
-            notes.append(&mut table.notes);
-        }
-        let wish = match target.position {
-            Some(at) => wishes(&input.table()?.names, options)?.swap_remove(at),
-            None => Wish::default(),
-        };
-        let mut target = Target::new(target, wish, options)?;
-        this.complete.require(&target.table, &[0]);
-        let quoted_na_is_text = matches!(&input, Input::Table(t) if t.style.quoted_na_is_text);
-        let is_bare = !options.impute && options.categorical.is_empty();
-        let takes_all = options.features.is_none() && options.exclude.is_empty();
-        let (inputs, features) = match input {
-            Input::Libsvm(file) if is_bare => {
-                let indices = indices::choose(&file, options, &mut notes)?;
-                let features = indices.features(file, &this.complete, &mut notes)?;
-                (Inputs::Libsvm(indices), features)
-            }
-            Input::Array(array) if is_bare && takes_all && this.complete.is_all() => {
-                (Inputs::numbers(positions(array.dim().1)), array)
-            }
-            mut other => this.features(take(other.table()?), &mut notes)?,
-        };
-        let (column, values) = target.finish(&this.complete, options)?;
-        notes.append(&mut target.table.notes);
-        let missing = options.dialect.missing.clone();
-        Ok(Dataset {
-            rows: Rows::new(features, &this.complete, notes),
-            target: values.into(),
-            weights: this.weights.map(|all| this.complete.select(all.into_iter()).collect()),
-            schema: Schema(Fields {
-                inputs,
-                target: column,
-                support: target.support,
-                missing,
-                quoted_na_is_text,
-            }),
-        })
-    }
-}
-
-/// The weight of each row. A row without one is not complete.
-fn weigh(table: &mut Table, complete: &mut Complete) -> Result<Vec<f64>> {
-    let mut cells = table.cells(0);
+/// The encoded weights, if there are any.
+pub(crate) fn weights(input: &Input) -> Result<Option<Cells>> {
+    let Some(mut cells) = input.weights()? else { return Ok(None) };
     column::describe(&mut cells, Some(Kind::Number))?;
-    let weights: Vec<_> = cells.values().collect();
-    if let Some(row) = weights.iter().position(|&weight| weight < 0.0) {
-        return Err(cells.blame(Some(row), Error::cell(weights[row], Problem::NegativeWeight)));
-    }
-    complete.require(table, &[0]);
-    Ok(weights)
+    let negative = |_, part: &Part| {
+        Ok((0..part.rows()).map(cells.values(part)).enumerate().find(|it| it.1 < 0.0))
+    };
+    cells.refuse(negative, |weight| Error::cell(weight, Problem::NegativeWeight))?;
+    Ok(Some(cells))
 }

@@ -1,19 +1,19 @@
 //! The options, column by column.
 
 use crate::error::{Cause, Error, Result};
-use crate::formats::find;
 use crate::options::Options;
+use crate::table::find;
 
 /// What the options say of one column.
 #[derive(Clone, Default)]
-pub(super) struct Wish<'a> {
+pub(crate) struct Wish<'a> {
     pub excluded: bool,
     pub numeric: bool,
     pub categorical: bool,
     pub reference: Option<&'a str>,
 }
 
-pub(super) fn wishes<'a>(names: &[String], options: &'a Options) -> Result<Vec<Wish<'a>>> {
+pub(crate) fn wishes<'a>(names: &[String], options: &'a Options) -> Result<Vec<Wish<'a>>> {
     let mut wishes = vec![Wish::default(); names.len()];
     find(names, &options.exclude)?.into_iter().for_each(|at| wishes[at].excluded = true);
     find(names, &options.numeric)?.into_iter().for_each(|at| wishes[at].numeric = true);

@@ -4,9 +4,6 @@ mod column;
 mod complete;
 mod indices;
 mod levels;
-pub(crate) mod matrix;
-mod reader;
-mod rows;
 mod support;
 mod values;
 
@@ -15,15 +12,13 @@ use std::ops::Range;
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::formats::positions;
 use crate::limits::CLASSES;
 use crate::note::quoted;
 use crate::options::Decimal;
+use crate::table::positions;
 pub(crate) use column::{Column, Encoding, Imputed};
 pub(crate) use complete::Complete;
 pub(crate) use indices::Indices;
-pub use reader::Reader;
-pub use rows::{Dataset, Rows};
 pub(crate) use support::Support;
 
 /// How a file's columns became features, and its target numbers or classes.
@@ -98,7 +93,7 @@ impl Schema {
         Fields { inputs, target, support: None, missing: None, quoted_na_is_text: false }.try_into()
     }
 
-    fn columns(&self) -> &[Column] {
+    pub(crate) fn columns(&self) -> &[Column] {
         if let Inputs::Table { columns, .. } = &self.0.inputs { columns } else { &[] }
     }
 

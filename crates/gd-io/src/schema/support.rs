@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Complete;
 use crate::error::{Error, Problem, Result};
-use crate::formats::Cells;
+use crate::table::{Cells, Part};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -24,15 +24,15 @@ impl Support {
     }
 
     /// Names the first complete row that lies outside.
-    pub fn check(self, cells: &mut Cells, complete: &Complete) -> Result<()> {
+    pub fn check(self, cells: &Cells, complete: &Complete) -> Result<()> {
         let range = match self {
             Self::NotNegative => "at least 0",
             Self::Positive => "above 0",
             Self::Share => "from 0 to 1",
         };
-        let stray = complete.select(cells.values().enumerate()).find(|&(_, y)| !self.contains(y));
-        stray.map_or(Ok(()), |(row, y)| {
-            Err(cells.blame(Some(row), Error::cell(y, Problem::OutOfRange(range))))
-        })
+        let stray = |slot, part: &Part| {
+            Ok(complete.values(cells, slot, part)?.find(|&(_, y)| !self.contains(y)))
+        };
+        cells.refuse(stray, |y| Error::cell(y, Problem::OutOfRange(range)))
     }
 }

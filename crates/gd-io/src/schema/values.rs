@@ -4,14 +4,14 @@
 //! them. Other cells can only contradict that format, and then the cell is refused.
 
 use super::{Column, Encoding};
-use crate::cell::{Kind, Meaning, Readings, number::label, text::tidied};
+use crate::cell::{Kind, Meaning, Readings, text::tidied};
 use crate::error::{Error, Problem, Result};
-use crate::formats::{Cells, Text};
 use crate::note::Note;
 use crate::options::{DateOrder, Decimal};
+use crate::table::{Cells, Part, Text};
 
 /// An index into [`Readings`].
-pub(super) type Format = usize;
+pub(crate) type Format = usize;
 
 const POINT: Format = Decimal::Point as Format;
 const COMMA: Format = Decimal::Comma as Format;
@@ -29,7 +29,7 @@ fn as_fraction(&[point, comma, _]: &Readings) -> Option<Format> {
     differ(point, comma).then_some(if point.abs() < comma.abs() { POINT } else { COMMA })
 }
 
-fn readings<'a>(cells: &'a Cells) -> impl Iterator<Item = (&'a Text, &'a Readings)> {
+fn readings(cells: &Cells) -> impl Iterator<Item = (&Text, &Readings)> {
     cells.texts().filter_map(|(text, meaning)| match meaning {
         Meaning::Value(_, readings) => Some((text, readings)),
         _ => None,
@@ -37,7 +37,7 @@ fn readings<'a>(cells: &'a Cells) -> impl Iterator<Item = (&'a Text, &'a Reading
 }
 
 impl Column {
-    pub(super) fn format(&self) -> Option<Format> {
+    pub fn format(&self) -> Option<Format> {
         match self.encoding {
             Encoding::Number { decimal, .. } => decimal.map(|mark| mark as Format),
             Encoding::Date { order } => order.map(|order| order as Format),
@@ -54,8 +54,8 @@ impl Column {
             (0..3).filter(|&at| readings[at].is_nan()).for_each(|at| misses[at] += count);
             any_depends |= readings[0] != readings[1];
         }
-        if any_depends && cells.plain().any(|(_, number)| number.fract() != 0.0) {
-            return cells.table.style.plain_decimal.map(|mark| mark as Format);
+        if any_depends && cells.plain().any(|number| number.fract() != 0.0) {
+            return cells.style().plain_decimal.map(|mark| mark as Format);
         }
         let best = self.format().into_iter().chain(0..3).min_by_key(|&format| misses[format])?;
         (misses[0] != misses[1] || misses[best] < misses[0]).then_some(best)
@@ -64,7 +64,8 @@ impl Column {
     /// Takes the format from the user's word or, if the column has none yet, from the file.
     /// Returns the one that the cells show.
     pub fn settle(&mut self, cells: &mut Cells) -> Result<Option<Format>> {
-        let style = &cells.table.style;
+        let sheet = cells.sheet.clone();
+        let style = &sheet.style;
         if let Encoding::Date { order } = &mut self.encoding {
             *order = style.given.date_order.or(*order);
         }
@@ -93,24 +94,27 @@ impl Column {
     /// are unknown. `shown` is the format that the column's cells show, or else the file's others.
     pub fn encode(&self, cells: &mut Cells, shown: Option<Format>) -> Result<Vec<String>> {
         let Some(kind) = self.kind() else { return self.encode_levels(cells) };
+        cells.check_flat()?;
         check_kind(cells, kind)?;
-        let value = |(text, meaning): (&Text, &Meaning)| match meaning {
-            Meaning::Value(_, readings) => self.choose(cells, text, readings, shown),
-            _ => Ok(f64::NAN),
-        };
-        let values = cells.texts().map(value).collect::<Result<_>>()?;
-        cells.encode(values);
+        let (column, separator) =
+            (Self::new(String::new(), self.encoding.clone()), cells.style().separator);
+        for (text, of) in readings(cells) {
+            column.choose(of, shown, separator).map_err(|problem| cells.bad(text, problem))?;
+        }
+        cells.encode(move |_, meaning| match meaning {
+            Meaning::Value(_, of) => column.choose(of, shown, separator).unwrap_or(f64::NAN),
+            _ => f64::NAN,
+        });
         Ok(Vec::new())
     }
 
     fn choose(
         &self,
-        cells: &Cells,
-        text: &Text,
         of: &Readings,
         shown: Option<Format>,
-    ) -> Result<f64> {
-        let (own, separator) = (self.format(), cells.table.style.separator);
+        separator: Option<u8>,
+    ) -> Result<f64, Problem> {
+        let own = self.format();
         // Thousands in a column that had none may be fractions, as the separator suggests.
         let is_new = matches!(self.encoding, Encoding::Number { grouped: false, .. })
             && own.zip(as_fraction(of)).is_some_and(|(own, fraction)| own != fraction);
@@ -133,14 +137,14 @@ impl Column {
             (false, true) => Problem::AmbiguousNumber(of[0], of[1]),
             (_, false) => return Ok(value),
         };
-        Err(cells.bad(text, problem))
+        Err(problem)
     }
 }
 
 /// With nothing to show the mark, it is the point, and `1,234` is refused. Where people separate
 /// with semicolons `12.500` often means 12500, so it is refused too beside whole numbers.
 fn unproven_point(cells: &mut Cells) -> Result<Decimal> {
-    let by_semicolons = cells.table.style.separator == Some(b';');
+    let by_semicolons = cells.style().separator == Some(b';');
     let find = |mark| readings(cells).find(|(_, of)| as_fraction(of) == Some(mark));
     if let Some((text, of)) = find(COMMA).or(find(POINT).filter(|_| by_semicolons)) {
         let has_whole = cells.plain_count() > 0 || readings(cells).any(|(_, of)| of[0] == of[1]);
@@ -167,9 +171,12 @@ fn check_kind(cells: &Cells, kind: Kind) -> Result<()> {
             Err(cells.bad(text, Problem::Unit))
         }
         (Some((text, _)), _) => Err(cells.bad(text, Problem::Not(kind))),
-        (None, Kind::Number) => Ok(()),
-        (None, _) => cells.plain().next().map_or(Ok(()), |(row, number)| {
-            Err(cells.blame(Some(row), Error::cell(label(number), Problem::Not(kind))))
-        }),
+        (None, _) if kind == cells.declared().plain() || cells.plain_count() == 0 => Ok(()),
+        (None, _) => {
+            let first =
+                |part: &Part| part.column(cells.column).enumerate().find(|it| !it.1.is_nan());
+            let fault = |number| Error::cell(cells.declared().label(number), Problem::Not(kind));
+            cells.refuse(|_, part| Ok(first(part)), fault)
+        }
     }
 }

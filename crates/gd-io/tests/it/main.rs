@@ -1,5 +1,6 @@
 //! Tests of `gd-io` through its public interface, on files that they write themselves.
 
+mod blocks;
 mod columns;
 mod defaults;
 mod dialects;

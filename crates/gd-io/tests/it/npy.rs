@@ -4,7 +4,7 @@ use ndarray_npy::{WritableElement, WriteNpyExt};
 
 use crate::*;
 
-fn npy<T: WritableElement>(array: &ArrayBase<impl Data<Elem = T>, impl Dimension>) -> Vec<u8> {
+pub fn npy<T: WritableElement>(array: &ArrayBase<impl Data<Elem = T>, impl Dimension>) -> Vec<u8> {
     let mut bytes = Vec::new();
     array.write_npy(&mut bytes).unwrap();
     bytes

@@ -5,7 +5,10 @@ use gd_io::ndarray::array;
 use crate::*;
 
 fn split(text: &str, options: &Options, held: &[usize]) -> Result<(Dataset, Dataset), Error> {
-    gd_io::open(file(text), options)?.split(options, |_| held.to_vec())
+    let file = file(text);
+    let (fitted, test) =
+        gd_io::open(&file, options)?.hold_out(options, |row, _| held.contains(&row))?;
+    Ok((fitted.into_dataset().unwrap(), test.into_dataset().unwrap()))
 }
 
 #[test]

@@ -3,7 +3,7 @@
 
 use crate::error::{Cause, Error, Result};
 use crate::formats::float;
-use crate::formats::source::{line_ends, whole_lines};
+use crate::formats::lines::{Quote, RowEnds, first_line, line_ends, whole_lines};
 
 #[derive(Clone, Copy)]
 pub(super) struct Syntax {
@@ -11,6 +11,23 @@ pub(super) struct Syntax {
     pub separator: u8,
     /// Whether `\"` is a quote within quotes.
     pub escapes: bool,
+}
+
+impl RowEnds for Syntax {
+    fn whole_rows(&self, text: &[u8]) -> usize {
+        Cursor::new(text, *self).whole_rows()
+    }
+
+    fn first_quote(&self, lines: &[u8]) -> Option<Quote> {
+        let cursor = Cursor::new(lines, *self);
+        let after = cursor.closing_quote(lines)? + 1;
+        let closes = cursor.past_quote(&lines[after..]).is_some();
+        Some(if closes {
+            Quote::MayClose(after + first_line(&lines[after..]))
+        } else {
+            Quote::Opens
+        })
+    }
 }
 
 #[derive(Clone)]
@@ -63,8 +80,7 @@ impl<'a> Cursor<'a> {
             let cell;
             (cell, after) = text.split_at(2 + self.closing_quote(inside).ok_or_else(open)?);
             let lines = line_ends(cell).count();
-            let next = if self.separator == b' ' { after } else { self.unpadded(after) };
-            if next.first().is_none_or(|&next| self.ends_cell(next)) {
+            if let Some(next) = self.past_quote(after) {
                 (self.rest, self.lines) = (next, self.lines + lines);
                 return Ok(cell);
             } else if lines > 0 {
@@ -74,6 +90,13 @@ impl<'a> Cursor<'a> {
         let length = after.iter().position(|&byte| self.ends_cell(byte));
         self.rest = &after[length.unwrap_or(after.len())..];
         Ok(&start[..start.len() - self.rest.len()])
+    }
+
+    /// The end of a cell, if it follows a quote here.
+    #[inline]
+    fn past_quote(&self, after: &'a [u8]) -> Option<&'a [u8]> {
+        let next = if self.separator == b' ' { after } else { self.unpadded(after) };
+        next.first().is_none_or(|&next| self.ends_cell(next)).then_some(next)
     }
 
     /// Takes the rest of the row.
@@ -139,7 +162,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The length of the whole rows ahead: up to the last line end outside quotes.
-    pub fn whole_rows(&self) -> usize {
+    fn whole_rows(&self) -> usize {
         // Usually the last line ends outside quotes whether it starts inside them or not. Looking
         // at it alone halves the time to read a file that quotes every cell.
         let end = whole_lines(self.rest);

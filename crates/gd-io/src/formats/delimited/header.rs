@@ -56,7 +56,9 @@ fn counts_columns(rows: &[Row], hints: &Hints, notes: &mut Vec<Note>) -> bool {
     }
     // `0,1` is a likely first point of a curve, so it takes more to make it a header.
     let point = if names.len() > 2 { "." } else { ".0" };
-    let as_header = index == 1 || hints.names.contains(&"0") || below.any(|c| c.contains(point));
+    let as_header = index == 1
+        || hints.names.iter().any(|name| name == "0")
+        || below.any(|c| c.contains(point));
     notes.extend((as_header || names.len() > 2).then_some(Note::CountingRow { as_header }));
     as_header
 }

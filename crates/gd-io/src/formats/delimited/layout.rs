@@ -11,18 +11,19 @@ use crate::cell::number::{EXACT_DIGITS, is_code};
 use crate::cell::text::{name_key, tidied, unquoted};
 use crate::cell::{Kind, Meaning};
 use crate::error::{Cause, Error, Result};
-use crate::formats::{Grid, Hints, Table};
+use crate::formats::Hints;
 use crate::limits::COLUMNS;
 use crate::note::Note;
 use crate::options::Decimal;
+use crate::table::{Format, Heading};
 
 /// Among separators that fit equally well the first wins, since commas and spaces occur in cells.
 const SEPARATORS: [u8; 5] = *b"\t;|, ";
 /// A decimal mark that no number has, so that only whole ones are read.
 const NO_MARK: u8 = 0xff;
 
-pub(super) struct Layout {
-    pub syntax: Syntax,
+pub(in crate::formats) struct Layout {
+    pub(super) syntax: Syntax,
     /// The decimal marks of plain numbers, outside quotes and within.
     pub marks: [u8; 2],
     /// The byte at which the data begins.
@@ -31,17 +32,18 @@ pub(super) struct Layout {
     pub verbatim: Vec<bool>,
 }
 
-/// The layout, and the table without its rows.
-pub(super) fn detect(head: &[u8], hints: &Hints) -> Result<(Layout, Table)> {
+/// The layout, and the heading.
+pub(super) fn detect(head: &[u8], hints: &Hints) -> Result<(Layout, Heading)> {
     let expected: HashSet<_> = hints.names.iter().map(|name| name_key(name)).collect();
     let (sample, named) = best_sample(head, &expected);
     let Sample { syntax, width, ref rows } = sample;
     if width > COLUMNS {
         return Err(Error::limit(COLUMNS, "columns"));
     }
-    let mut table = Table::unnamed(Grid::new(width, Vec::new()));
-    (table.style.given, table.style.separator) = (hints.dialect.clone(), Some(syntax.separator));
-    let Some((first, is_header)) = header::start(&sample, named, hints, &mut table.notes) else {
+    let mut heading = Heading::unnamed(Format::Delimited, width);
+    (heading.style.given, heading.style.separator) =
+        (hints.dialect.clone(), Some(syntax.separator));
+    let Some((first, is_header)) = header::start(&sample, named, hints, &mut heading.notes) else {
         // An open quote in the first row is the one way for text to give no rows.
         Cursor::new(head.trim_ascii_start(), syntax).cell()?;
         return Err(Cause::NoRows.into());
@@ -56,20 +58,20 @@ pub(super) fn detect(head: &[u8], hints: &Hints) -> Result<(Layout, Table)> {
         return Err(Error::from(Cause::HeaderLength { names: row.reach, width }).on_line(row.line));
     } else if !above.is_empty() {
         let first = String::from_utf8_lossy(above[0].text).trim().into();
-        table.notes.push(Note::Title { lines: above.len(), first });
+        heading.notes.push(Note::Title { lines: above.len(), first });
     }
     let mut start = if first == 0 { 0 } else { row.start };
     if is_header {
         str::from_utf8(row.text).map_err(|_| Error::from(Cause::NotUtf8).on_line(row.line))?;
         let blank = (row.raw.len() < width).then(String::new);
         let names = blank.into_iter().chain(row.raw.iter().map(|cell| tidied(&unquoted(cell))));
-        table.name_columns(names.take(width).collect());
+        heading.name_columns(names.take(width).collect());
         start = row.start + row.text.len();
     }
-    let verbatim = survey(rows[first + usize::from(is_header)..].iter(), &mut table);
-    let mark = table.style.plain_decimal.map_or(NO_MARK, |mark| b".,"[mark as usize]);
+    let verbatim = survey(rows[first + usize::from(is_header)..].iter(), &mut heading);
+    let mark = heading.style.plain_decimal.map_or(NO_MARK, |mark| b".,"[mark as usize]);
     let marks = [if mark == syntax.separator { NO_MARK } else { mark }, mark];
-    Ok((Layout { syntax, marks, start, verbatim }, table))
+    Ok((Layout { syntax, marks, start, verbatim }, heading))
 }
 
 /// The split that finds an expected name, then one that is regular, then that with most numbers.
@@ -105,8 +107,8 @@ struct Shows {
 }
 
 /// Finds how the table writes its numbers, and which columns are read verbatim.
-fn survey<'a>(rows: impl Iterator<Item = &'a Row<'a>>, table: &mut Table) -> Vec<bool> {
-    let (style, mut columns) = (&mut table.style, vec![Shows::default(); table.grid.width]);
+fn survey<'a>(rows: impl Iterator<Item = &'a Row<'a>>, heading: &mut Heading) -> Vec<bool> {
+    let (style, mut columns) = (&mut heading.style, vec![Shows::default(); heading.names.len()]);
     let (mut long, mut has_numbers) = (HashSet::default(), [false; 2]);
     for row in rows.filter(|row| !row.is_comment()) {
         for (column, (shows, raw)) in columns.iter_mut().zip(&row.raw).enumerate() {

@@ -6,53 +6,94 @@ mod header;
 mod layout;
 mod sample;
 
-use super::source::{Lines, line_ends};
-use super::{Hints, Table, grid::Grid};
+use super::lines::{Lines, line_ends};
+use super::share::{Piece, Remark, Share, Sink};
+use super::{Expected, Hints};
 use crate::cell::{Meaning, QUOTED_NA, text::unquoted};
 use crate::error::{Cause, Error, Result};
-use crate::features::reserved;
 use crate::options::Header;
+use crate::store::reserved;
+use crate::table::{Grid, Heading, Part, Sheet, add};
 use cursor::{Cursor, is_blank};
-use layout::Layout;
+pub(super) use layout::Layout;
 
-pub(super) fn read(mut lines: Lines, hints: &Hints) -> Result<Table> {
+/// More rows than a footer has. A remark above so many is an error at once.
+const FOOTER_ROWS: usize = 100_000;
+
+/// Reads the heading, and leaves the lines at the first row.
+pub(super) fn open(lines: &mut Lines, hints: &Hints) -> Result<(Layout, Heading)> {
     let first = if let Some(Header::Line(line)) = hints.dialect.header { line } else { 1 };
     let above = lines.skip_to(first)?;
-    let (mut layout, mut table) =
-        layout::detect(lines.head()?, hints).map_err(|e| e.after_lines(above))?;
-    lines.skip(layout.start);
-    let expected = (hints.expect)(&table)?;
-    layout.verbatim.iter_mut().zip(&expected).for_each(|(seen, it)| *seen |= it.verbatim);
-    let whole_rows = |text: &[u8]| Cursor::new(text, layout.syntax).whole_rows();
-    let keeps_gaps = hints.keeps_gaps;
-    let parse = |block: &[u8]| layout.parse(block, keeps_gaps);
-    let (grid, mut remark) = (&mut table.grid, None);
-    lines.parse(whole_rows, parse, |block, lines| {
-        let found = block.remark.map(|(row, error)| (grid.rows() + row, error.after_lines(lines)));
-        remark = remark.take().or(found);
-        grid.append(block.grid, lines)
-    })?;
-    footer::remove(grid, remark, &expected, &mut table.notes)?;
-    // A file that writes `"NA"` among numbers quotes its gaps.
-    let mut with_numbers = grid.texts.iter().filter(|texts| texts.count() < grid.rows());
-    table.style.quoted_na_is_text &=
-        !with_numbers.any(|texts| texts.list.iter().any(|text| texts.raw(text) == QUOTED_NA));
-    Ok(table)
+    let found = layout::detect(lines.head()?, hints).map_err(|e| e.after_lines(above))?;
+    lines.skip(found.0.start);
+    Ok(found)
 }
 
-struct Block {
-    grid: Grid,
-    /// The first row of the wrong length that may belong to a footer: the number of rows before
-    /// it, and the error that it is otherwise.
-    remark: Option<(usize, Error)>,
+/// Settles what takes all of the rows to tell.
+pub(super) fn finish(sheet: &mut Sheet, pieces: &mut [Piece], expected: &[Expected]) -> Result<()> {
+    footer::remove(sheet, pieces, expected)?;
+    // A file that writes `"NA"` among numbers quotes its gaps.
+    let count = |slot| {
+        let Some(part) = sheet.load_texts(slot)? else { return Ok(Vec::new()) };
+        Ok(Vec::from_iter((0..part.text_columns()).flat_map(|column| {
+            let counts = part.texts(column).map(|(text, raw)| (text.count, raw == QUOTED_NA));
+            counts.fold([0, 0], |[all, na], (count, is_na)| [all + count, na + usize::from(is_na)])
+        })))
+    };
+    if sheet.style.quoted_na_is_text && sheet.has_texts {
+        let counts = sheet.reduce(count, add)?;
+        sheet.style.quoted_na_is_text = !counts.chunks(2).any(|it| it[0] < sheet.rows && it[1] > 0);
+    }
+    Ok(())
+}
+
+/// What a block shows of a footer.
+#[derive(Default)]
+struct Remarks {
+    first: Option<Remark>,
+    /// Whether that one is an error unless the block before ends with a gap.
+    needs_gap: bool,
+    /// Whether the block ends with an empty line or a remark.
+    ends_with_gap: bool,
 }
 
 impl Layout {
+    pub fn read(
+        mut self,
+        lines: Lines,
+        expected: &[Expected],
+        keeps_gaps: bool,
+        sink: &mut Sink,
+    ) -> Result<()> {
+        self.verbatim.iter_mut().zip(expected).for_each(|(seen, it)| *seen |= it.verbatim);
+        let (share, width, mut after_gap) = (sink.share, self.verbatim.len(), false);
+        let parse = |block: &[u8]| self.parse(block, keeps_gaps, share);
+        lines.parse(&self.syntax, sink, parse, |Sink { piece, .. }, remarks, lines| {
+            if let Some(Remark { rows_before, line, cells }) = remarks.first {
+                let remark =
+                    Remark { rows_before: piece.rows + rows_before, line: lines + line, cells };
+                if remarks.needs_gap && !after_gap {
+                    return Err(remark.error(width));
+                }
+                piece.remark.get_or_insert(remark);
+            }
+            after_gap = remarks.ends_with_gap;
+            let buried =
+                piece.remark.filter(|remark| remark.rows_before + FOOTER_ROWS < piece.rows);
+            buried.map_or(Ok(()), |remark| Err(remark.error(width)))
+        })
+    }
+
     /// The rows of a block, and how many lines they took.
-    fn parse(&self, block: &[u8], keeps_gaps: bool) -> Result<(Block, usize)> {
+    fn parse(
+        &self,
+        block: &[u8],
+        keeps_gaps: bool,
+        share: &Share,
+    ) -> Result<(Part, usize, Remarks)> {
         let width = self.verbatim.len();
-        let (mut grid, mut cells, mut remark) =
-            (Grid::block(width), reserved(block.len() / 8)?, None);
+        let (mut grid, mut remarks) = (Grid::new(width, Vec::new()), Remarks::default());
+        let mut cells = reserved(block.len() / 4)?;
         let mut cursor = Cursor::new(block, self.syntax);
         let (mut row, mut set_apart) = (0, false);
         while !cursor.rest.is_empty() {
@@ -76,23 +117,25 @@ impl Layout {
                 }
             }
             if spills || column < width {
-                let error = Error::from(Cause::RowLength { cells: column, width }).on_line(line);
+                let remark = Remark { rows_before: row, line, cells: column };
                 let raw = start.row()?;
                 let has_word = raw.iter().any(|cell| Meaning::of(&unquoted(cell)).is_prose());
-                if !(has_word && (set_apart || raw[1..].iter().all(|cell| is_blank(cell)))) {
-                    return Err(error);
+                let needs_gap = !set_apart && !raw[1..].iter().all(|cell| is_blank(cell));
+                if !has_word || (needs_gap && line > 1) {
+                    return Err(remark.error(width));
                 }
                 grid.uncount(&cells.split_off(row * width));
-                (remark, set_apart) = (remark.or(Some((row, error))), true);
+                remarks.needs_gap |= needs_gap;
+                (remarks.first, set_apart) = (remarks.first.or(Some(remark)), true);
                 continue;
             } else if cursor.lines > line {
                 self.check_quotes(start)?;
             }
-            grid.start_row(row, line);
+            grid.start_row(row, line as u64);
             (row, set_apart) = (row + 1, false);
         }
         grid.cells = cells;
-        Ok((Block { grid, remark }, cursor.lines))
+        Ok((share.finish(grid), cursor.lines, Remarks { ends_with_gap: set_apart, ..remarks }))
     }
 
     /// Refuses a row in which two quotes that are text, such as ditto marks, enclose other rows.

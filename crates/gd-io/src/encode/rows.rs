@@ -2,9 +2,9 @@
 
 use ndarray::Array1;
 
-use super::{Complete, Schema};
 use crate::features::Features;
 use crate::note::Note;
+use crate::schema::Schema;
 
 /// Rows with their targets, for a fit or a test.
 #[derive(Debug)]
@@ -22,21 +22,17 @@ pub struct Dataset {
 /// The rows of a file as a matrix.
 #[derive(Debug)]
 pub struct Rows {
-    /// At least one row, and only finite numbers.
+    /// Only finite numbers, and at least one row unless it is one of [`Batches`](crate::Batches).
     pub features: Features,
     /// The file's data rows, counted from 0 and rising, that are not among the features.
     pub left_out: Vec<usize>,
-    /// The columns of [`Reader::keep`](super::Reader::keep): a name, and a cell for each data row.
+    /// The columns of [`Reader::keep`](crate::Reader::keep): a name, and a cell for each data row.
     pub kept: Vec<(String, Vec<String>)>,
     /// What was left out, merged or converted.
     pub notes: Vec<Note>,
 }
 
 impl Rows {
-    pub(crate) fn new(features: Features, complete: &Complete, notes: Vec<Note>) -> Self {
-        Self { features, left_out: complete.left_out().collect(), kept: Vec::new(), notes }
-    }
-
     /// For each data row of the file, its row among the features, or `None` if it was left out.
     /// Predictions written in this order line up with the file.
     pub fn aligned(&self) -> impl Iterator<Item = Option<usize>> {
