@@ -27,7 +27,7 @@ pub(crate) struct Geometry<'a> {
     pub gram: Gram,
     pub basis: Basis<'a>,
     /// What the Gram matrix leaves out.
-    stored: Option<Stored>,
+    pub stored: Option<Stored>,
 }
 
 impl<'a> Geometry<'a> {

@@ -213,16 +213,21 @@ fn exact_dot(a: &[f64], b: &[f64]) -> f64 {
 fn medians(source: &Source<'_>) -> Vec<f64> {
     let mut centre = vec![0.0; source.shape.intercept + source.shape.columns];
     if source.shape.intercept == 1 {
-        let mut cells = source.few(MEDIAN_OF);
-        cells.sort_by_key(|&(j, _)| j);
-        let rows = cells.chunk_by(|a, b| a.0 == b.0).map(<[_]>::len).max();
-        for column in cells.chunk_by(|a, b| a.0 == b.0).filter(|c| Some(c.len()) == rows) {
+        let (cells, mut counts) = (source.few(MEDIAN_OF), vec![0; source.shape.columns]);
+        cells.iter().for_each(|&(j, _)| counts[j] += 1);
+        let rows = counts.iter().fold(1, |most, &count| count.max(most));
+        let full = Vec::from_iter((0..counts.len()).filter(|&j| counts[j] == rows));
+        let (mut values, mut next) = (vec![0.0; full.len() * rows], vec![usize::MAX; counts.len()]);
+        full.iter().enumerate().for_each(|(k, &j)| next[j] = k * rows);
+        for &(j, value) in cells.iter().filter(|(j, _)| counts[*j] == rows) {
+            (values[next[j]], next[j]) = (value, next[j] + 1);
+        }
+        for (j, column) in full.into_iter().zip(values.chunks(rows)) {
             // Among so few, counting is quicker than sorting.
-            let below = |x: f64| column.iter().filter(|other| other.1 < x).count();
-            let lower =
-                |&(_, x): &(usize, f64)| if below(x) <= column.len() / 2 { x } else { f64::NAN };
+            let below = |x: f64| column.iter().filter(|&&other| other < x).count();
+            let lower = |&x: &f64| if below(x) <= rows / 2 { x } else { f64::NAN };
             let median = column.iter().map(lower).fold(f64::NAN, f64::max);
-            centre[1 + column[0].0] = if median.is_finite() { median } else { 0.0 };
+            centre[1 + j] = if median.is_finite() { median } else { 0.0 };
         }
     }
     centre

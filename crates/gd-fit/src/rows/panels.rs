@@ -113,9 +113,12 @@ fn copy(
         .iter()
         .enumerate()
         .filter_map(|(slot, place)| Some((slot, place.checked_sub(first)?)));
+    // In the order of memory, the processor foresees what is read next.
+    let mut picks = Vec::from_iter(columns);
+    picks.sort_by_key(|&(_, j)| j);
     match matrix {
-        Matrix::F64(x) => pick(x, rows, &Vec::from_iter(columns), out, stride),
-        Matrix::F32(x) => pick(x, rows, &Vec::from_iter(columns), out, stride),
+        Matrix::F64(x) => pick(x, rows, &picks, out, stride),
+        Matrix::F32(x) => pick(x, rows, &picks, out, stride),
         Matrix::Sparse(_) => unreachable!("sparse rows have no panels"),
     }
 }

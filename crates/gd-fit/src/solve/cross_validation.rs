@@ -16,7 +16,7 @@ const TOLERANCE: f64 = 1e-7;
 /// The training loss has not changed if it has by less than this share.
 const UNCHANGED: f64 = 1e-5;
 /// With no unpenalised fit to reach, the path ends once this share of the null fit's loss is left, and
-/// the trials of a decade ago were within this factor of the best.
+/// a whole decade has not improved by this factor.
 const INTERPOLATED: f64 = 1e-4;
 const SETTLED: f64 = 1.01;
 /// It also ends when a whole decade is this much worse than the best, unless the unpenalised fit is better.
@@ -94,11 +94,9 @@ impl<'a> Folds<'_, 'a> {
                         || (is_past && loss > best)
                 }
                 None => {
-                    let has_settled = trials
-                        .iter()
-                        .rev()
-                        .nth(PER_DECADE as usize)
-                        .is_some_and(|earlier| earlier.loss <= SETTLED * best);
+                    let decade = &trials[trials.len().saturating_sub(PER_DECADE as usize + 1)..];
+                    let has_settled = decade.len() > PER_DECADE as usize
+                        && decade.iter().all(|trial| decade[0].loss <= SETTLED * trial.loss);
                     is_past || (has_settled && training <= INTERPOLATED * self.task.null.loss)
                 }
             };

@@ -46,7 +46,7 @@ const STARTING_SHARE: usize = 8;
 /// have a Gram matrix with this many entries for each column of the data. That costs less than a pass.
 const JOINING: usize = 4;
 /// A column may join once its gradient is this share of what L1 can hold. It often would a round later.
-const EAGER: f64 = 0.9;
+const EAGER: f64 = 0.85;
 
 /// The work of a loss and gradient.
 pub(crate) fn pass_work(rows: &Rows<'_>) -> f64 {

@@ -14,6 +14,8 @@ use gd_core::{AnyMethod, Descent, Lbfgs};
 const ROUND_STEPS: usize = 40;
 /// A fit that needs more rounds than this has a curvature that changes too fast for L-BFGS to learn.
 const SMOOTH_ROUNDS: usize = 2;
+/// Stored entries that need more Newton steps than this are of no use.
+const STORED_STEPS: usize = 2;
 /// By how much an incomplete basis is taken to underrate the gap. With a penalty there is a true bound, which
 /// saves conjugate gradients and is worth waiting for.
 const UNDERRATED: f64 = 1e2;
@@ -105,11 +107,17 @@ impl<'a> Solver<'a> {
         let spent = self.steps as f64 * pass_work(&self.task.rows);
         self.policy.allowance = self.policy.allowance.max(spent);
         let plan = self.plan(self.policy);
-        let (mut geometry, finer) =
-            (self.measure(&plan), self.policy.finer(&self.task, &self.point, &plan));
         let (task, is_complete) = (self.task.clone(), plan.layout.is_complete());
-        let mut pace = Pace::new(&task.rows, &plan, &self.plan(finer));
+        let is_finest = is_complete && plan.rows == task.rows.count();
+        let finer =
+            if is_finest { self.policy } else { self.policy.finer(&task, &self.point, &plan) };
+        let next = (!is_finest).then(|| self.plan(finer));
+        let mut pace = Pace::new(&task.rows, &plan, next.as_ref().unwrap_or(&plan));
+        let mut geometry = self.measure(&plan);
         self.rounds += 1;
+        // Stored entries end a fit in a step or two, unless they lack digits that the rows have.
+        geometry.stored.take_if(|_| self.rounds > 1);
+        let is_stored = geometry.stored.is_some();
 
         // Along a separation the curvature keeps falling, and has to be measured more often.
         let most_steps =
@@ -138,7 +146,7 @@ impl<'a> Solver<'a> {
                 || is_separated
             {
                 Some(End::Arrived)
-            } else if pace.is_slow(estimate, goal) {
+            } else if pace.is_slow(estimate, goal) || (is_stored && pace.steps() > STORED_STEPS) {
                 Some(End::Slow)
             } else {
                 (pace.steps() > most_steps).then_some(End::Outgrown)
@@ -156,7 +164,7 @@ impl<'a> Solver<'a> {
             (false, true) if is_own_model || (is_exact && self.rounds > SMOOTH_ROUNDS) => {
                 self.by_newton(&mut geometry, is_own_model, &mut review, watcher)
             }
-            (false, false) if geometry.has_all_entries() && self.is_default() => {
+            (false, false) if is_stored && self.is_default() => {
                 self.by_newton(&mut geometry, false, &mut review, watcher)
             }
             (true, false) => {

@@ -74,3 +74,22 @@ fn the_path_crosses_flat_stretches_and_reaches_low_noise() {
         }
     }
 }
+
+#[test]
+fn a_tall_path_reads_the_rows_for_held_out_losses_alone() {
+    let data = Generator::new(4000, 30).correlation(0.9).regression().unwrap();
+    for l1 in [0.0, 1.0] {
+        let model = Fit::linear().l1(l1).cross_validate(5).run(&data.x, &data.y).unwrap();
+        assert!(model.passes as usize <= model.trials.len() + 30, "{} passes", model.passes);
+    }
+}
+
+#[test]
+fn a_wide_path_ends_soon_after_the_folds_are_interpolated() {
+    for seed in 0..12 {
+        let truth = (0..300).map(|j| f64::from(j % 30 == 0));
+        let data = Generator::new(30, 300).weights(truth).seed(seed).regression().unwrap();
+        let model = Fit::linear().l1(1.0).cross_validate(3).run(&data.x, &data.y).unwrap();
+        assert!(model.trials.len() <= 24, "seed {seed}: {} trials", model.trials.len());
+    }
+}

@@ -126,6 +126,38 @@ fn a_wide_lasso_that_almost_interpolates_converges() {
 }
 
 #[test]
+fn a_working_set_that_changes_often_reaches_the_optimum() {
+    let data = Generator::new(300, 2500).correlation(0.9).regression().unwrap();
+    for (l1, l2) in [(0.01, 0.0), (0.005, 0.01)] {
+        let model = Fit::linear().l1(l1).l2(l2).run(&data.x, &data.y).unwrap();
+        crate::assert_optimal(&model, &data.x, &data.y, 1e-8);
+        assert!(model.passes <= 40, "{} passes", model.passes);
+    }
+}
+
+#[test]
+fn two_columns_of_levels_take_few_passes_unless_a_number_nearly_repeats_one() {
+    // Each pair of levels has two rows with opposite residuals, so the true effects are the optimum.
+    let (rows, random) = (24_000, &mut Random::new(6));
+    let draws = Vec::from_iter((0..rows / 2).map(|_| random.0.random_range(0..800usize)));
+    let (first, second, own) =
+        (|i: usize| i / 2 % 1000, |i: usize| draws[i / 2], random.normals(rows / 2));
+    for (share, most_passes) in [(1.0, 10), (1e-8, 60)] {
+        let x = Array2::from_shape_fn((rows, 1), |(i, _)| {
+            (second(i) as f64).cos() + share * own[i / 2]
+        });
+        let x = crate::append_levels(&with_levels(&x, 1000, first), 800, second);
+        let y = Array1::from_shape_fn(rows, |i| {
+            own[i / 2] + (first(i) as f64).sin() + [0.1, -0.1][i % 2]
+        });
+        let model = Fit::linear().run(&x, &y).unwrap();
+        assert_eq!((model.status, model.notes.len()), (Status::Converged, 0), "{model}");
+        assert_close([&(model.objective / 0.005)], [&1.0], 1e-6);
+        assert!(model.passes <= most_passes, "{} passes", model.passes);
+    }
+}
+
+#[test]
 fn two_columns_of_thousands_of_levels_reach_a_known_optimum() {
     // Each pair of levels has two rows with opposite residuals, so the true effects are the optimum.
     let (levels, rows) = (4500, 36_000);

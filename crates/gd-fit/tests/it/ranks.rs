@@ -95,6 +95,27 @@ fn a_curve_is_that_of_one_process() {
 }
 
 #[test]
+fn wide_lassos_and_two_text_columns_are_those_of_one_process() {
+    let wide = gd_data::Generator::new(100, 1200).correlation(0.5).regression().unwrap();
+    let (x, values) = sorted(12_000);
+    let levels = with_levels(&x, 1000, |row| row % 1000);
+    let levels = crate::append_levels(&levels, 900, |row| row * row / 7 % 900);
+    for (fit, x, y) in [
+        (Fit::linear().l1(0.02), Matrix::from(&wide.x), &wide.y),
+        (Fit::linear().l1(1.0).cross_validate(3), Matrix::from(&wide.x), &wide.y),
+        (Fit::linear().l2(1e-5).precise(), Matrix::from(&levels), &values),
+    ] {
+        let alone = fit.run(x, y).unwrap();
+        let model = shared(x, y, None, |share| fit.run_on(share).unwrap());
+        assert_eq!(
+            (model.status, alone.status, model.l1),
+            (Status::Converged, Status::Converged, alone.l1)
+        );
+        assert_close(&model.coefficients, &alone.coefficients, 1e-5);
+    }
+}
+
+#[test]
 fn a_level_of_one_class_on_one_rank_separates() {
     let (x, values) = sorted(1000);
     let x = with_levels(&x, 3, |row| if row < 9 { 2 } else { row % 2 });
