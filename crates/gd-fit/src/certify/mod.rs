@@ -70,7 +70,7 @@ pub(crate) fn judge(
 /// Tries proposals for a small duality gap, the cheapest first. If none has one, returns the best step.
 fn prove(task: &Task<'_>, point: &Point, geometry: &Geometry<'_>) -> Result<Proof, Vec<f64>> {
     let (allowed, downhill) = (allowed_gap(task, point), scaled(-1.0, &task.free_gradient(point)));
-    let step = geometry.step(task, point);
+    let step = geometry.step(task, point, 0.0);
     let fall = task.predicted_fall(point, &step);
     if task.objective(point) <= allowed {
         return Ok(Proof {

@@ -98,14 +98,17 @@ impl<'a> Geometry<'a> {
         self.stored.as_ref().map_or_else(|| self.gram.parts[0].times(v), |stored| stored.times(v))
     }
 
-    /// The Newton step in the free coordinates, as well as it is known without reading the rows.
-    pub fn step(&self, task: &Task<'_>, point: &Point) -> Vec<f64> {
+    /// The Newton step in the free coordinates, as well as it is known without reading the rows. It may
+    /// leave a residual whose square in the basis is `enough`.
+    pub fn step(&self, task: &Task<'_>, point: &Point, enough: f64) -> Vec<f64> {
         let downhill = scaled(-1.0, &task.free_gradient(point));
         if self.stored.is_none() {
             return self.basis.solve(&downhill);
         }
         let is_rounding = self.is_rounding(task, point);
-        self.solve(task, &|v| self.times(v), downhill, &|_, residual, _| is_rounding(residual)).0
+        let is_done =
+            |_: &[f64], residual: &[f64], square| square <= enough || is_rounding(residual);
+        self.solve(task, &|v| self.times(v), downhill, &is_done).0
     }
 
     /// A test of whether the residual of Newton's equations at `point` is lost in the gradient's rounding.

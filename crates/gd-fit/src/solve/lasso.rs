@@ -20,6 +20,8 @@ const CALM_SWEEPS: usize = 2;
 /// objective: after that the working set will change.
 const MOST_TURNS: usize = 10;
 const FAR: f64 = 1e-3;
+/// The least work of a move from one corner to the next, for each coordinate.
+const MOVE_WORK: f64 = 200.0;
 
 /// A flat direction is given the curvature 1/stretch², so that it is followed until a weight reaches 0.
 /// Larger weights have further to go, and get more stretch, within what rounding allows.
@@ -163,8 +165,9 @@ fn by_signs(
             add_scaled(v, -part, normal);
         });
     };
-    // Each turn costs more than the last. In the end, the next step's sweeps do the job for less.
-    for _ in 0..=(LITTLE_WORK / size.max(1) as f64).sqrt() as usize {
+    // Each move costs more than the last. In the end, the next step's sweeps do the job for less.
+    let affordable = LITTLE_WORK / size.max(1) as f64;
+    for _ in 0..=affordable.sqrt().min(affordable / MOVE_WORK) as usize {
         project(&mut residual, &normals);
         let square = dot(&residual, &residual);
         let mut uphill = factor.apply(&residual[..size]);

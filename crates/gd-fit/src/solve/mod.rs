@@ -64,6 +64,8 @@ pub(crate) struct Solver<'a> {
     left: f64,
     /// Σ √Hᵢᵢ·|stepᵢ| over the steps since the point was last evaluated on the rows.
     extrapolated: f64,
+    /// The share of the objective that may be left, in a fit that needs no proof.
+    slack: f64,
     caution: f64,
     /// Whether the certificate has refused a point.
     was_refused: bool,
@@ -93,6 +95,7 @@ impl<'a> Solver<'a> {
             geometry: None,
             left: f64::INFINITY,
             extrapolated: 0.0,
+            slack: 0.0,
             caution: CAUTION,
             was_refused: false,
             rounds: 0,
@@ -137,6 +140,7 @@ impl<'a> Solver<'a> {
             (tolerance * task.objective(point)).max(certify::allowed_gap(task, point))
         };
         let mut idle = 0;
+        self.slack = tolerance;
         while idle < PATIENCE && !self.is_spent() {
             let before = self.objective();
             let (geometry, end) = self.round(&goal, false, &|_| {})?;

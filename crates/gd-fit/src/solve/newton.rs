@@ -1,7 +1,7 @@
 //! Single Newton steps: under L1, where outliers make the curvature change too fast for L-BFGS, and where
 //! the objective no longer resolves what a method does.
 
-use super::round::End;
+use super::round::{End, UNDERRATED};
 use super::{CAUTION, Solver, lasso};
 use crate::certify::{self, Proof};
 use crate::precondition::Geometry;
@@ -26,7 +26,7 @@ impl<'a> Solver<'a> {
         }
         geometry.follow(task, &point.weights);
         let step = match geometry.has_all_entries() {
-            true => geometry.step(task, point),
+            true => geometry.step(task, point, self.slack * self.objective() / UNDERRATED),
             false => certify::newton_step(task, point, geometry).1,
         };
         let fall = task.predicted_fall(point, &step);

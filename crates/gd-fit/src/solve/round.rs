@@ -18,7 +18,7 @@ const SMOOTH_ROUNDS: usize = 2;
 const STORED_STEPS: usize = 2;
 /// By how much an incomplete basis is taken to underrate the gap. With a penalty there is a true bound, which
 /// saves conjugate gradients and is worth waiting for.
-const UNDERRATED: f64 = 1e2;
+pub(super) const UNDERRATED: f64 = 1e2;
 const UNDERRATED_WITH_PENALTY: f64 = 1e7;
 
 /// How a round ended.
@@ -154,18 +154,19 @@ impl<'a> Solver<'a> {
         };
         let is_exact = geometry.is_exact(&task.rows) && self.is_default();
         // Least squares is its own quadratic model, so only a proof needs the rows again.
-        let is_own_model = is_exact
-            && !for_proof
+        let has_all_places = || {
+            geometry.layout.dense.len() + geometry.layout.levels.len() == task.rows.places().len()
+        };
+        let is_own_model = !for_proof
             && task.rows.family().is_quadratic()
-            && geometry.layout.dense.len() + geometry.layout.levels.len()
-                == task.rows.places().len();
+            && (is_stored || (is_exact && has_all_places()));
         let end = match (task.penalty.has_l1, is_complete) {
             (true, true) => self.by_newton(&mut geometry, is_own_model, &mut review, watcher),
             (false, true) if is_own_model || (is_exact && self.rounds > SMOOTH_ROUNDS) => {
                 self.by_newton(&mut geometry, is_own_model, &mut review, watcher)
             }
             (false, false) if is_stored && self.is_default() => {
-                self.by_newton(&mut geometry, false, &mut review, watcher)
+                self.by_newton(&mut geometry, is_own_model, &mut review, watcher)
             }
             (true, false) => {
                 self.by_method(&geometry.diagonal(&task), false, &mut review, watcher)?
