@@ -39,7 +39,7 @@ pub use any_method::AnyMethod;
 pub use diagnosis::{Advice, Diagnosis, Trial};
 pub use error::Error;
 pub use measure::{Curvature, GradientCheck, check_gradient};
-pub use methods::{Accelerated, Halt, Lbfgs, LineSearch, Method, Stride};
+pub use methods::{Accelerated, Halt, Lazy, Lbfgs, LineSearch, Method, Stride};
 pub use ndarray;
 pub use objective::{
     BoxedError, ErrorSlot, Failure, Objective, Point, Problem, RowSteps, batched, differentiable,

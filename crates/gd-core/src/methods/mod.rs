@@ -1,15 +1,17 @@
 //! What a method is, and the methods that find their own step.
 
 mod accelerated;
+mod lazy;
 mod lbfgs;
 mod line_search;
 mod search;
 
 pub use accelerated::Accelerated;
+pub use lazy::Lazy;
 pub use lbfgs::Lbfgs;
 pub use line_search::LineSearch;
 
-use crate::{Error, Objective, Point, Problem, Real};
+use crate::{Batch, Error, Objective, Point, Problem, Real};
 use serde::{Serialize, de::DeserializeOwned};
 
 /// One whole step, which may evaluate the objective several times. Every [`Rule`](crate::Rule) is a
@@ -26,6 +28,19 @@ pub trait Method {
 
     /// Whether a state from a checkpoint is one of this method in this dimension.
     fn fits<F: Real>(&self, state: &Self::State<F>, dimension: usize) -> bool;
+
+    /// Sets the gradient for a step on a batch. Before the first of several such steps in a row, it is all zero.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn differentiate<F: Real, O: Objective<F> + ?Sized>(
+        &self,
+        _state: &mut Self::State<F>,
+        problem: &Problem<O>,
+        point: &mut Point<F>,
+        (_step, batch): (u64, Batch<'_>),
+    ) {
+        problem.differentiate(point, batch);
+    }
 
     /// Moves `point`, whose gradient is current. `step` counts from 0.
     ///

@@ -61,6 +61,18 @@ pub trait Objective<F: Real = f64> {
         None
     }
 
+    /// For [`Lazy`](crate::Lazy): pushes the gradient on `batch` as `terms`, each with the coordinate that it adds to.
+    /// Coordinates may repeat, and those that the rows do not touch are left out. Returns `false` if this
+    /// objective has no such form.
+    fn sparse_gradient(
+        &self,
+        _weights: &[F],
+        _batch: Batch<'_>,
+        _terms: &mut Vec<(usize, F)>,
+    ) -> bool {
+        false
+    }
+
     /// A hint that these rows are needed soon.
     fn prefetch(&self, _rows: &[usize]) {}
 

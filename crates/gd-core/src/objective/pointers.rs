@@ -24,6 +24,7 @@ macro_rules! pointers {
                 fn is_sum() -> bool;
                 fn penalty_factor(coordinate: usize) -> f64;
                 fn error_slot() -> Option<&ErrorSlot>;
+                fn sparse_gradient(weights: &[F], batch: Batch<'_>, terms: &mut Vec<(usize, F)>) -> bool;
                 fn prefetch(rows: &[usize]) -> ();
                 fn step_on_rows(steps: RowSteps<'_, F>) -> bool;
             }

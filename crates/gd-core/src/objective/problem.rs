@@ -17,6 +17,8 @@ pub struct Problem<'a, O: ?Sized> {
     pub(crate) scales: &'a [f64],
     /// A rise of the loss that may be rounding, however near zero the loss is.
     pub(crate) noise: f64,
+    /// The only weights that a rule moves in this step, if not all.
+    pub(crate) touched: Option<&'a [usize]>,
 }
 
 impl<O: ?Sized> Clone for Problem<'_, O> {
@@ -30,7 +32,7 @@ impl<O: ?Sized> Copy for Problem<'_, O> {}
 impl<'a, O: ?Sized> Problem<'a, O> {
     /// The objective alone.
     pub(crate) fn bare(objective: &'a O) -> Self {
-        Self { objective, l1: 0.0, l2: 0.0, bounds: &[], scales: &[], noise: 0.0 }
+        Self { objective, l1: 0.0, l2: 0.0, bounds: &[], scales: &[], noise: 0.0, touched: None }
     }
 
     /// Whether the loss has corners, at zero under L1 or at a bound.
@@ -115,22 +117,31 @@ impl<'a, O: ?Sized> Problem<'a, O> {
             return;
         }
         for (i, (&w, g)) in point.weights.iter().zip(&mut point.gradient).enumerate() {
-            let factor = share * self.objective.penalty_factor(i);
-            let l1 = F::of(factor * self.l1);
-            let smooth = *g + F::of(factor * self.l2) * w;
-            let rightward = smooth + if w < F::zero() { -l1 } else { l1 };
-            let leftward = smooth + if w > F::zero() { l1 } else { -l1 };
-            let (lower, upper) = self.bounds::<F>(i);
-            *g = if rightward < F::zero() && w < upper {
-                rightward
-            } else if leftward > F::zero() && w > lower {
-                leftward
-            } else if smooth.is_nan() {
-                smooth
-            } else {
-                F::zero()
-            };
+            self.add_penalty(i, w, g, share);
         }
+    }
+
+    /// Adds a `share` of the penalties to the derivative `g` of weight `i`, which is at `w`.
+    #[inline(always)]
+    pub(crate) fn add_penalty<F: Real>(&self, i: usize, w: F, g: &mut F, share: f64)
+    where
+        O: Objective<F>,
+    {
+        let factor = share * self.objective.penalty_factor(i);
+        let l1 = F::of(factor * self.l1);
+        let smooth = *g + F::of(factor * self.l2) * w;
+        let rightward = smooth + if w < F::zero() { -l1 } else { l1 };
+        let leftward = smooth + if w > F::zero() { l1 } else { -l1 };
+        let (lower, upper) = self.bounds::<F>(i);
+        *g = if rightward < F::zero() && w < upper {
+            rightward
+        } else if leftward > F::zero() && w > lower {
+            leftward
+        } else if smooth.is_nan() {
+            smooth
+        } else {
+            F::zero()
+        };
     }
 
     /// Whether weight `i`, at `w`, sits on a corner.

@@ -115,7 +115,13 @@ impl<R: Rule> Method for R {
     ) -> Result<(), Halt> {
         let time = (step, rate.unwrap_or_default());
         let vectors = (&mut point.weights[..], &point.gradient[..], &mut memory[..]);
-        if problem.has_corners() {
+        if let Some(touched) = problem.touched {
+            let (update, (weights, gradient, memory)) = (self.at(step, F::of(time.1)), vectors);
+            for &i in touched {
+                let (w, g) = (weights[i], gradient[i]);
+                weights[i] = problem.confine(i, w, g, update(w, g, &mut memory[i]));
+            }
+        } else if problem.has_corners() {
             apply(self, time, vectors, |i, from, g, to| problem.confine(i, from, g, to));
         } else {
             apply(self, time, vectors, |_, _, _, to| to);

@@ -33,10 +33,14 @@ impl<F: Real, O: Objective<F> + ?Sized, M: Method, S: Sampler> Run<'_, F, O, M, 
         let watched = watched && !in_batches;
         let loss_tolerance = settings.loss_tolerance.filter(|_| watched);
         let needs_loss = !in_batches && (loss_tolerance.is_some() || errors.is_some());
+        if in_batches {
+            point.gradient.fill(F::zero());
+        }
 
         while *steps < until {
             if in_batches {
-                problem.differentiate(point, super::rows::batch(self.objective, sampler, *steps));
+                let batch = super::rows::batch(self.objective, sampler, *steps);
+                method.differentiate(state, &problem, point, (*steps, batch));
             }
             if let Some(longest) = settings.clip {
                 let excess = norm(&point.gradient) / longest;

@@ -88,6 +88,17 @@ impl<'a> Basis<'a> {
         Self { factors, scaled, kept, rows: rows.clone(), shiftable: task.shiftable() }
     }
 
+    /// The basis that only scales, so that each coordinate of v is that of one weight.
+    pub fn scaling(task: &Task<'a>, gram: &Gram) -> Self {
+        let scaled = Vec::from_iter(gram.curvatures().map(|(coordinate, curvature)| {
+            let scale = inverse_root(curvature + task.penalty.l2[coordinate]);
+            Scaled { coordinate, intercept: 0, scale, mean: 0.0 }
+        }));
+        let mut kept = vec![false; task.rows.dimension()];
+        scaled.iter().for_each(|scaled| kept[scaled.coordinate] = true);
+        Self { factors: vec![], scaled, kept, rows: task.rows.clone(), shiftable: 0 }
+    }
+
     /// T·v
     pub fn apply(&self, v: &[f64]) -> Vec<f64> {
         let mut x = vec![0.0; v.len()];

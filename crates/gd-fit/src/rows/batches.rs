@@ -1,6 +1,6 @@
 //! A source as `gd-core` steps on it: in shuffled batches, and with weights in the columns' own units.
 
-use super::Source;
+use super::{Rows, Source};
 use crate::table::{Dealer, Slab};
 use gd_core::{Batch, Objective, RowSteps, Sampler};
 use gd_data::Shuffled;
@@ -57,6 +57,50 @@ impl Source<'_> {
             }
             None => self.table.whole().iter().for_each(|whole| each(whole, batch)),
         }
+    }
+}
+
+impl Rows<'_> {
+    /// Whether a `batch` of this many rows touches few of the weights, and one process has them all.
+    pub fn is_touched_sparsely(&self, batch: usize) -> bool {
+        let shape = self.source.shape;
+        shape.is_sparse
+            && self.source.table.is_alone()
+            && batch < self.count()
+            && batch.saturating_mul(shape.values_per_row) < self.width()
+    }
+
+    /// As `Linear::gradient_terms`, in standard weights. `add` also gets the share of a penalty that the term
+    /// bears: the shares of an average batch sum to 1 in each coordinate.
+    #[inline]
+    pub fn gradient_terms(
+        &self,
+        weight: impl Fn(usize) -> f64,
+        batch: Batch<'_>,
+        mut add: impl FnMut(usize, f64, f64),
+    ) {
+        let (columns, count) = (&*self.columns, batch.count(self.count()) as f64);
+        let width = self.width();
+        let place = |i: usize| if i < width { i } else { i % width };
+        let raw = |i| {
+            if columns.offset_place == Some(i) { 1.0 } else { weight(i) * columns.scale[place(i)] }
+        };
+        self.source.read.fetch_add(count as usize, Relaxed);
+        self.source.deal(batch, |slab, rows| {
+            let part = rows.count(0) as f64 / count;
+            let data = self.source.linear(
+                slab.x.view(),
+                slab.y,
+                slab.weights,
+                &columns.centre[self.intercept()..],
+            );
+            data.gradient_terms(raw, rows, |i, term| {
+                let (scale, density) = (columns.scale[place(i)], columns.density[place(i)]);
+                if scale > 0.0 {
+                    add(i, part * scale * term, (count * density).recip());
+                }
+            });
+        });
     }
 }
 

@@ -83,18 +83,26 @@ impl<'a> Source<'a> {
     /// All rows of the table, if they are in this process's memory. Only then may reductions run side by side.
     #[inline]
     pub fn whole(&self) -> Option<Linear<'_>> {
-        self.table.whole().map(|Slab { x, y, weights, .. }| self.linear(x, y, weights))
+        self.table
+            .whole()
+            .map(|Slab { x, y, weights, .. }| self.linear(x, y, weights, &self.centres))
     }
 
     #[inline]
-    fn linear<'s>(&'s self, x: Matrix<'s>, y: &'s [f64], weights: Option<&'s [f64]>) -> Linear<'s> {
+    pub(super) fn linear<'s>(
+        &self,
+        x: Matrix<'s>,
+        y: &'s [f64],
+        weights: Option<&'s [f64]>,
+        centres: &'s [f64],
+    ) -> Linear<'s> {
         let weights = weights.map(|weights| (weights, self.shape.mean_weight));
-        let data = Linear::block(self.shape.family, x, y, weights, &self.centres);
+        let data = Linear::block(self.shape.family, x, y, weights, centres);
         if self.shape.intercept == 1 { data } else { data.without_intercept() }
     }
 
     pub(super) fn of_slab<'s>(&'s self, slab: &'s Slab<'_>) -> Linear<'s> {
-        self.linear(slab.x.view(), slab.y, slab.weights)
+        self.linear(slab.x.view(), slab.y, slab.weights, &self.centres)
     }
 
     /// See [`Choice::sample`].

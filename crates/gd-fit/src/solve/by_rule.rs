@@ -6,7 +6,7 @@ use crate::precondition::{Basis, Geometry};
 use crate::rows::{Batches, Hessian, Layout};
 use crate::task::Task;
 use crate::{Error, Status};
-use gd_core::{AnyMethod, Curvature, Descent, Method, Objective, Sampler, Schedule, Stride};
+use gd_core::{AnyMethod, Curvature, Descent, Lazy, Method, Objective, Sampler, Schedule, Stride};
 use gd_problems::Loss;
 
 /// By default a rule takes about this many steps, within these numbers of epochs.
@@ -93,7 +93,10 @@ pub(crate) fn run(
     }
     let point = task.evaluate_finite(start)?;
     let (basis, is_whitened) = basis(task, batch);
-    let objective = Rebased::new(task, &basis, point);
+    let mut objective = Rebased::new(task, &basis, point);
+    if rows.is_touched_sparsely(batch) {
+        objective = objective.sparse();
+    }
     let pace = runner.pace(&basis, is_whitened)?;
     let ended = runner.run(&objective, 0.0, &objective.start, pace, objective.unit)?;
     Ok(Ended { weights: objective.weights(&ended.weights), ..ended })
@@ -111,6 +114,10 @@ fn basis<'a>(task: &Task<'a>, batch: usize) -> (Basis<'a>, bool) {
     let (rows, anchor) = (&task.rows, anchor(task));
     let measure =
         |rows, layout| Geometry::measure(task, Hessian::at(rows, &anchor, 0.0), layout, &anchor);
+    if rows.is_touched_sparsely(batch) {
+        let gram = Hessian::at(rows.clone(), &anchor, 0.0).gram(&policy::diagonal(rows).layout);
+        return (Basis::scaling(task, &gram), false);
+    }
     if !task.penalty.has_l1 && anchor.len() <= batch.saturating_mul(4).clamp(32, 1000) {
         let layout = Layout { dense: rows.places(), coupled: true, ..Layout::default() };
         let geometry = measure(rows.sample(WHITENED), layout);
@@ -173,7 +180,7 @@ impl<'a> Runner<'_, 'a> {
         let (mut rate, schedule) = self.recipe.rate.map_or(pace, |rate| (rate, Schedule::Constant));
         let (l1, stretch) = (f64::from(self.task.penalty.has_l1), self.stretch());
         loop {
-            let descent = Descent::new(objective, self.recipe.method)
+            let descent = Descent::new(objective, Lazy(self.recipe.method))
                 .rate(rate)
                 .schedule(schedule)
                 .l1(l1)

@@ -17,6 +17,8 @@ pub(super) struct Rebased<'r, 'a> {
     pub start: Vec<f64>,
     /// Each entry's L1 weight.
     thresholds: Vec<f64>,
+    /// unit·T, if that is diagonal and steps are to touch few weights.
+    diagonal: Option<Vec<f64>>,
     /// The v that was last evaluated on all rows, and what was found.
     last: RefCell<(Vec<f64>, Point)>,
 }
@@ -36,7 +38,13 @@ impl<'r, 'a> Rebased<'r, 'a> {
             thresholds
                 .extend(scales.iter().zip(&task.penalty.l1).map(|(scale, l1)| l1 * scale / unit));
         }
-        Self { task, basis, origin, unit, thresholds, last: (start.clone(), point).into(), start }
+        let last = (start.clone(), point).into();
+        Self { task, basis, origin, unit, thresholds, diagonal: None, last, start }
+    }
+
+    /// With a sparse gradient. The basis must be a [`Basis::scaling`].
+    pub fn sparse(self) -> Self {
+        Self { diagonal: Some(scaled(self.unit, &self.basis.scales())), ..self }
     }
 
     pub fn weights(&self, v: &[f64]) -> Vec<f64> {
@@ -85,6 +93,17 @@ impl Objective for Rebased<'_, '_> {
         let point = self.at(v);
         self.pull_back(&point, out);
         self.value(point.loss, &point.weights)
+    }
+
+    fn sparse_gradient(&self, v: &[f64], batch: Batch<'_>, terms: &mut Vec<(usize, f64)>) -> bool {
+        let Some(diagonal) = &self.diagonal else { return false };
+        let (weight, per_square) =
+            (|i: usize| self.origin[i] + diagonal[i] * v[i], self.unit.powi(-2));
+        self.task.rows.gradient_terms(weight, batch, |i, term, share| {
+            let ridge = share * self.task.penalty.l2[i] * weight(i);
+            terms.push((i, (term + ridge) * diagonal[i] * per_square));
+        });
+        true
     }
 
     fn rows(&self) -> usize {

@@ -229,6 +229,39 @@ impl<'a> Linear<'a> {
         kernel::loss_and_gradient(self, weights, batch, false, gradient)
     }
 
+    /// The gradient on `batch` as a term for each stored value, intercept and output, which `add` gets with its
+    /// coordinate. It asks for the `weight` of those coordinates alone, so the others cost nothing.
+    pub fn gradient_terms(
+        &self,
+        weight: impl Fn(usize) -> f64,
+        batch: Batch<'_>,
+        mut add: impl FnMut(usize, f64),
+    ) {
+        let (first, width, rows) = (usize::from(self.intercept), self.width(), self.targets.len());
+        let (factor, mut scratch) = (self.factor(batch.count(rows)), scratch::Scratch::new());
+        let margins = scratch.take(self.loss.outputs());
+        let centred = |j: usize, value: f64| value - self.offsets.get(j).unwrap_or(&0.0);
+        for row in batch.indices(rows) {
+            for (output, margin) in margins.iter_mut().enumerate() {
+                let mut sum = if self.intercept { weight(output * width) } else { 0.0 };
+                self.matrix.visit_row(row, |j, value| {
+                    sum += centred(j, value) * weight(output * width + first + j)
+                });
+                *margin = sum;
+            }
+            self.loss.slope(self.targets[row], margins);
+            let share = factor * self.row_weights().map_or(1.0, |weights| weights[row]);
+            for (output, slope) in margins.iter().enumerate() {
+                // A row that does not count may overflow, and 0·∞ is not 0.
+                let slope = if share > 0.0 { share * slope } else { 0.0 };
+                (0..first).for_each(|_| add(output * width, slope));
+                self.matrix.visit_row(row, |j, value| {
+                    add(output * width + first + j, slope * centred(j, value))
+                });
+            }
+        }
+    }
+
     /// What the sum of the losses of `rows` rows is multiplied by.
     fn factor(&self, rows: usize) -> f64 {
         match (self.summed, self.loss) {
@@ -290,6 +323,23 @@ impl<F: Real> Objective<F> for Linear<'_> {
     fn penalty_factor(&self, coordinate: usize) -> f64 {
         let place = if self.loss.outputs() == 1 { coordinate } else { coordinate % self.width() };
         f64::from(!(self.intercept && place == 0))
+    }
+
+    fn sparse_gradient(
+        &self,
+        weights: &[F],
+        batch: Batch<'_>,
+        terms: &mut Vec<(usize, F)>,
+    ) -> bool {
+        let is_sparse = matches!(self.matrix, Matrix::Sparse(_));
+        if is_sparse {
+            self.gradient_terms(
+                |i| weights[i].wide(),
+                batch,
+                |i, term| terms.push((i, F::of(term))),
+            );
+        }
+        is_sparse
     }
 
     fn prefetch(&self, rows: &[usize]) {
