@@ -7,6 +7,9 @@ use gd_data::Shuffled;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
 
+/// A step on the touched weights alone pays once there are this many weights for each value of a batch.
+const FEW_TOUCHED: usize = 4;
+
 /// The batches of a source.
 #[derive(Clone)]
 pub(crate) enum Batches {
@@ -67,7 +70,7 @@ impl Rows<'_> {
         shape.is_sparse
             && self.source.table.is_alone()
             && batch < self.count()
-            && batch.saturating_mul(shape.values_per_row) < self.width()
+            && batch.saturating_mul(FEW_TOUCHED * shape.values_per_row) < self.width()
     }
 
     /// As `Linear::gradient_terms`, in standard weights. `add` also gets the share of a penalty that the term

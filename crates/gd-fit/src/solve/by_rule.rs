@@ -136,13 +136,18 @@ impl<'a> Runner<'_, 'a> {
     /// A safe rate, for an objective that starts at 1 and has a curvature of about 1 in each coordinate.
     fn pace(&self, basis: &Basis<'a>, is_whitened: bool) -> Result<(f64, Schedule), Error> {
         let (rows, steps, batch) = (&self.task.rows, self.steps as f64, self.sampler.size());
+        // Coordinates that are seldom touched share the few units that there are to go, and their memory seldom fills.
+        let (reach, boldness) = match rows.is_touched_sparsely(batch) {
+            true => ((3.0 / (rows.dimension() as f64).sqrt()).min(1.0), 1.0),
+            false => (1.0, 0.5),
+        };
         let mu = match self.recipe.method {
             AnyMethod::Momentum(rule) => rule.mu,
             AnyMethod::Nesterov(rule) => rule.mu,
             AnyMethod::Plain(_) => 0.0,
             // These move each coordinate by about the rate, whatever the gradient, and have a few units to go.
-            AnyMethod::AdaGrad(_) => return Ok((1.0, self.fading())),
-            _ => return Ok(((50.0 / steps).min(0.3), self.fading())),
+            AnyMethod::AdaGrad(_) => return Ok((reach, self.fading())),
+            _ => return Ok((reach * (50.0 / steps).min(0.3), self.fading())),
         };
         let some = self.task.on(rows.sample(if rows.source.shape.is_sparse {
             usize::MAX
@@ -156,7 +161,7 @@ impl<'a> Runner<'_, 'a> {
         }
         // One row has about as much curvature, all in its own direction, as all coordinates together. A long
         // run gains from a smaller rate still, which leaves less noise.
-        let stable = 0.5 / (largest + rows.dimension() as f64 / batch as f64);
+        let stable = boldness / (largest + rows.dimension() as f64 / batch as f64);
         let quiet = if is_whitened { 300.0 } else { 3000.0 } / steps;
         Ok(((1.0 - mu) * stable.min(quiet), self.fading()))
     }

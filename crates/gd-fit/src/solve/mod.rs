@@ -15,7 +15,7 @@ use crate::precondition::Geometry;
 use crate::task::{Penalty, Point, Task};
 use crate::{Error, Status};
 use gd_core::AnyMethod;
-use policy::{Policy, is_cheap_to_polish};
+use policy::{Policy, Start, is_cheap_to_polish};
 use round::End;
 use std::ops::Range;
 use std::sync::Arc;
@@ -105,15 +105,25 @@ impl<'a> Solver<'a> {
 
     /// Starts from a rough fit to some of the rows, if the data is large enough for that to pay.
     pub fn from_sample(task: Task<'a>, method: AnyMethod) -> Result<Self, Error> {
-        let (rows, mut start) = (&task.rows, task.null.weights.clone());
-        if let Some(sample) = policy::starting_rows(&task) {
-            let mut rough = Self::from_sample(task.on(rows.sample(sample)), method)?;
-            rough.policy = rough.policy.rough();
-            // Coming closer to the sample's optimum than chance has put it to the real one gains nothing.
-            rough.approach(0.05 * rows.dimension() as f64 / sample as f64)?;
-            start = rough.point.weights;
-        }
-        Self::new(task, method, start)
+        let (rows, null) = (&task.rows, task.null.weights.clone());
+        let start = policy::start(&task);
+        let (sample, mut rough) = match start {
+            Start::Null => return Self::new(task, method, null),
+            Start::Rough(sample) => {
+                let rough = Self::from_sample(task.on(rows.sample(sample)), method)?;
+                (sample, Self { policy: rough.policy.rough(), geometry: None, ..rough })
+            }
+            Start::Shared(sample) => {
+                let exact = Self::new(task.on(rows.sample(sample)), method, null)?;
+                (sample, Self { policy: exact.policy.thorough(rows), ..exact })
+            }
+        };
+        // Coming closer to the sample's optimum than chance has put it to the real one gains nothing.
+        rough.approach(0.05 * rows.dimension() as f64 / sample as f64)?;
+        // What is flat in a sample may be a rare category that it missed.
+        let is_shared = matches!(start, Start::Shared(_));
+        let geometry = rough.geometry.filter(|geometry| is_shared && geometry.is_plain());
+        Ok(Self { geometry, ..Self::new(task, method, rough.point.weights)? })
     }
 
     /// Goes on from the same point and geometry under another penalty.
@@ -229,15 +239,12 @@ impl<'a> Solver<'a> {
         watcher: Watcher<'_>,
     ) -> Solution {
         let task = self.task.clone();
-        let lacks_digits = || {
-            certify::digits(&task, &self.point, &geometry, &proof, false)
-                .iter()
-                .any(|&digits| digits < certify::MOST_DIGITS)
-        };
-        let is_polished =
-            is_cheap_to_polish(&task.rows, &geometry.layout) || (polish && lacks_digits());
+        let is_polished = is_cheap_to_polish(&task.rows, &geometry.layout)
+            || (polish && !self.gain_digits(&mut geometry, &mut proof));
         if is_polished {
             proof = self.polish(&mut geometry, proof);
+        }
+        if is_polished || polish {
             watcher(self.objective());
         }
         let undetermined = certify::undetermined(&task, &self.point, &geometry);

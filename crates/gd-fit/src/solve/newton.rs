@@ -12,6 +12,8 @@ use crate::vectors::{add_scaled, dot};
 /// share of the slope.
 const ARMIJO: f64 = 1e-4;
 const FLATTENED: f64 = 0.25;
+/// Steps that lower the predicted fall by this factor show that their Hessian is right to within a fifth.
+const QUICK: f64 = 25.0;
 /// How often a step is doubled.
 const DOUBLINGS: i32 = 6;
 /// The share of the loss that may be rounding, where it comes from a Gram matrix.
@@ -106,6 +108,31 @@ impl<'a> Solver<'a> {
             Vec::from_iter((0..step.len()).map(|i| if passes(i) { -from[i] } else { step[i] }));
         if stopped == step || !self.accept(self.moved(1.0, &stopped), 0.0) {
             self.line_search(step, self.task.predicted_fall(&self.point, step));
+        }
+    }
+
+    /// Newton's steps with the Hessian at hand, for as long as they converge so fast that a better one would not
+    /// pay. Returns whether all weights have their digits.
+    pub(super) fn gain_digits(&mut self, geometry: &mut Geometry<'a>, proof: &mut Proof) -> bool {
+        let mut last = None;
+        loop {
+            let digits = certify::digits(&self.task, &self.point, geometry, proof, false);
+            if digits.iter().all(|&digits| digits == certify::MOST_DIGITS) {
+                return true;
+            } else if !geometry.layout.is_complete() {
+                return false;
+            }
+            let (step, before) = last.unwrap_or_else(|| self.newton_step(geometry));
+            if !self.accept(self.moved(1.0, &step), 0.0) {
+                return false;
+            }
+            let (step, fall) = self.newton_step(geometry);
+            // The old step no longer leads from the point, whatever the new one shows.
+            proof.step = Some(step.clone());
+            if fall * QUICK >= before {
+                return false;
+            }
+            (proof.gap, last) = (proof.gap.min(2.0 * fall), Some((step, fall)));
         }
     }
 

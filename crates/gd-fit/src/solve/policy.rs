@@ -28,6 +28,8 @@ const STORED: f64 = 25.0;
 /// Passes that are spent on a sample's Gram matrix, and on one of all rows that ends least squares at once.
 const SAMPLED: f64 = 1.5;
 const DECISIVE: f64 = 4.0;
+/// The same for a sample of least squares, whose Gram matrix holds everywhere and also gives the start.
+const SAMPLED_ONCE: f64 = 2.0;
 /// A part of the Gram matrix is always worth this many times the work of its diagonal.
 const NEARLY_FREE: f64 = 2.0;
 /// Passes up to which L1 takes the Gram matrix of all columns, and needs no working set.
@@ -62,17 +64,33 @@ pub(super) fn is_cheap_to_polish(rows: &Rows<'_>, layout: &Layout) -> bool {
     pass_work(rows) * if layout.is_complete() { 4.0 } else { 64.0 } <= LITTLE_WORK
 }
 
-/// How many rows to fit first, if the data is large enough for such a start to pay.
-pub(super) fn starting_rows(task: &Task<'_>) -> Option<usize> {
-    let (rows, sample) = (&task.rows, task.rows.count() / STARTING_SHARE);
+/// Where a fit starts.
+#[derive(Clone, Copy)]
+pub(super) enum Start {
+    Null,
+    /// At a rough fit to this many rows.
+    Rough(usize),
+    /// At the least-squares fit to the rows of the first Hessian, which serves both fits.
+    Shared(usize),
+}
+
+pub(super) fn start(task: &Task<'_>) -> Start {
+    let (rows, sample, policy) =
+        (&task.rows, task.rows.count() / STARTING_SHARE, Policy::new(task));
     // A rare class leaves the rows little curvature, and a sample little to learn from.
     let is_informative = sample as f64 * task.null.curvature >= (FEWEST_ROWS * rows.width()) as f64;
-    let is_large = pass_work(rows) > LITTLE_WORK / STARTING_SHARE as f64;
-    let is_one_step = || {
-        rows.family().is_quadratic()
-            && Policy::new(task).complete(task, &rows.places()).rows == rows.count()
-    };
-    (is_informative && is_large && !is_one_step()).then_some(sample)
+    if !is_informative || pass_work(rows) <= LITTLE_WORK / STARTING_SHARE as f64 {
+        return Start::Null;
+    }
+    match rows.family().is_quadratic().then(|| policy.complete(task, &rows.places())) {
+        Some(plan) if plan.rows == rows.count() => Start::Null,
+        Some(plan)
+            if plan.rows >= sample && plan.work <= policy.allowance && !task.penalty.has_l1 =>
+        {
+            Start::Shared(plan.rows)
+        }
+        _ => Start::Rough(sample),
+    }
 }
 
 /// A measurement of the curvature.
@@ -189,7 +207,8 @@ impl Policy {
         let size = layout.dense.len() * if layout.coupled { rows.outputs() } else { 1 };
         let is_decisive =
             rows.family().is_quadratic() && per_row * rows.count() as f64 <= DECISIVE * pass;
-        let worthwhile = ((SAMPLED * pass).max(LITTLE_WORK) / per_row) as usize;
+        let passes = if rows.family().is_quadratic() { SAMPLED_ONCE } else { SAMPLED };
+        let worthwhile = ((passes * pass).max(LITTLE_WORK) / per_row) as usize;
         // Steps under L1 have no L-BFGS to make up for a sample's errors.
         let fewest = FEWEST_ROWS * size * if task.penalty.has_l1 { 4 } else { 1 };
         let wanted = worthwhile

@@ -129,7 +129,7 @@ impl<'a> Solver<'a> {
         let mut review = |point: &Point, fall: f64| {
             let estimate = match (for_proof, is_complete, !task.penalty.is_none()) {
                 (false, ..) => fall,
-                (_, true, _) => 2.0 * stretch * fall,
+                (_, true, _) => stretch * fall,
                 (.., true) => certify::gap_of_penalty(&task, point, point.gradient.clone(), &means)
                     .min(UNDERRATED_WITH_PENALTY * fall)
                     .max(fall),

@@ -107,3 +107,29 @@ fn a_given_rate_is_kept_and_the_course_shows_single_steps() {
     assert_eq!(noisy.course_points(10).run(&data.x, &data.y).unwrap().course.len(), 11);
     assert!(Fit::linear().rate(0.1).run(&data.x, &data.y).is_err());
 }
+
+#[test]
+fn rules_come_close_on_wide_sparse_rows() {
+    // Each row has a number in large units, and two of 299 words.
+    let mut x = Array2::zeros((3000, 300));
+    let noise = Generator::new(3000, 1).regression().unwrap().x.column(0).to_owned();
+    for (i, mut row) in x.rows_mut().into_iter().enumerate() {
+        (row[0], row[1 + i % 299], row[1 + (i * i + i / 7) % 299]) =
+            (5e3 + (i * 37 % 101) as f64, 1.0, 1.0);
+    }
+    let y = x.dot(&Array1::from_shape_fn(300, |j| if j == 0 { 0.02 } else { (j as f64).sin() }))
+        + noise;
+    let x = sparse(&x);
+    for (fit, y) in [
+        (Fit::linear().l2(3e-3), y.clone()),
+        (Fit::linear().l1(1e-3), y.clone()),
+        (Fit::logistic().l2(1e-3), cut(&y, 3)),
+    ] {
+        let best = fit.run(&x, &y).unwrap().objective;
+        for method in AnyMethod::all().filter(|method| method.stride() != Stride::Searched) {
+            let found =
+                fit.clone().method(method).batch(8).epochs(30).run(&x, &y).unwrap().objective;
+            assert!(found < 1.02 * best, "{}: {found} against {best}", method.name());
+        }
+    }
+}

@@ -14,9 +14,13 @@ pub use kernel::{add_product, vector_width};
 pub use matrix::{Column, Matrix, SparseMatrix};
 
 use crate::Error;
+use fearless_simd::{Level, dispatch};
 use gd_core::{Batch, Objective, Real, RowSteps};
 use kernel::Shape;
 use ndarray::{Array1, Array2};
+
+/// A batch's gradient with no more terms than this is summed before the kernel would be set up.
+const FEW_TERMS: usize = 32;
 
 /// The loss of a linear model on data: any [`Loss`], on dense or sparse rows.
 ///
@@ -287,7 +291,7 @@ fn check_rows(
     is_valid: impl Fn(f64) -> bool,
 ) -> Result<(), Error> {
     // Without an early exit the usual case runs on vectors.
-    if values.iter().fold(true, |all, &value| all & is_valid(value)) {
+    if dispatch!(Level::new(), _ => values.iter().fold(true, |all, &value| all & is_valid(value))) {
         return Ok(());
     }
     let row = values.iter().take_while(|&&value| is_valid(value)).count();
@@ -300,7 +304,12 @@ impl<F: Real> Objective<F> for Linear<'_> {
     }
 
     fn gradient(&self, weights: &[F], batch: Batch<'_>, gradient: &mut [F]) {
-        self.evaluate(weights, batch, Some(gradient));
+        if batch != Batch::All && batch.count(0) * gradient.len() <= FEW_TERMS {
+            gradient.fill(F::zero());
+            self.gradient_terms(|i| weights[i].wide(), batch, |i, term| gradient[i] += F::of(term));
+        } else {
+            self.evaluate(weights, batch, Some(gradient));
+        }
     }
 
     fn loss_and_gradient(&self, weights: &[F], gradient: &mut [F]) -> f64 {

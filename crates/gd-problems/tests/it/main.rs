@@ -6,4 +6,5 @@ mod families;
 mod formulas;
 mod functions;
 mod kernels;
+mod lazy;
 mod single_rows;

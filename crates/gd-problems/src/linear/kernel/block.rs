@@ -10,6 +10,7 @@ use fearless_simd::{Level, dispatch};
 use gd_core::Batch;
 use ndarray::{ArrayView2, ArrayViewMut2};
 use std::array::from_fn;
+use std::cell::Cell;
 use std::ops::Range;
 
 /// The most groups in a block.
@@ -50,6 +51,11 @@ struct Places {
     rows: [Group; GROUPS],
     starts: [Starts; GROUPS],
     groups: usize,
+}
+
+thread_local! {
+    /// Clearing new ones would take longer than a small batch does.
+    static SPARE: Cell<Option<Box<[Places; 2]>>> = const { Cell::new(None) };
 }
 
 impl Places {
@@ -102,7 +108,8 @@ pub(super) fn for_each(
         (shape.in_place().filter(|_| !shape.is_across), matrix.addresses());
     let stride = if shape.is_across { matrix.columns() + 1 } else { lines * LANES };
     let (mut scratch, mut copied) = (Scratch::new(), None);
-    let [mut this, mut next] = [&mut { Places::NONE }, &mut { Places::NONE }];
+    let mut places = SPARE.take().unwrap_or_else(|| Box::new([Places::NONE; 2]));
+    let [mut this, mut next] = places.each_mut();
     next.deal(batch, groups_from(0), spread, row_bytes);
     dispatch!(Level::new(), _ => for first in (0..total).step_by(size) {
         std::mem::swap(&mut this, &mut next);
@@ -133,6 +140,7 @@ pub(super) fn for_each(
         let upcoming = Upcoming { values: start, groups: &next.starts[..ahead], line: LANES * value_bytes };
         each(&Block { groups, len, next: &next.rows[..ahead], upcoming, values });
     });
+    SPARE.set(Some(places));
 }
 
 impl Block<'_> {

@@ -91,18 +91,21 @@ fn add_rows(
     sum: &mut [f64],
 ) {
     let (loss, gradient) = sum.split_first_chunk_mut().expect("the loss has a line");
-    let (mut margins, mut grouped) = (Scratch::new(), Scratch::new());
-    let (margins, (row_step, output_step), outputs) =
-        (shape.margins(&mut margins), shape.steps(), shape.outputs);
-    let grouped = grouped.take(outputs * LANES).as_chunks_mut().0;
-    let (mut targets, mut row_weights) = ([[0.0; LANES]; GROUPS], [[1.0; LANES]; GROUPS]);
+    let (mut scratch, (row_step, output_step), outputs) =
+        (Scratch::new(), shape.steps(), shape.outputs);
+    let (lines, margins) = scratch
+        .take((2 * GROUPS + outputs) * LANES + shape.margins_len())
+        .split_at_mut((2 * GROUPS + outputs) * LANES);
+    let (targets, lines) = lines.as_chunks_mut().0.split_at_mut(GROUPS);
+    let (row_weights, grouped) = lines.split_at_mut(GROUPS);
+    row_weights[..batch.count(0).div_ceil(LANES).min(GROUPS)].fill([1.0; LANES]);
     block::for_each(shape, batch, Order::Any, &mut |block| {
         let groups = block.groups.len();
-        block.gather(problem.targets(), &mut targets);
-        problem.row_weights().into_iter().for_each(|column| block.gather(column, &mut row_weights));
+        block.gather(problem.targets(), targets);
+        problem.row_weights().into_iter().for_each(|column| block.gather(column, row_weights));
         // Only the last block has lanes to spare.
         if block.len < groups * LANES {
-            row_weights.as_flattened_mut()[block.len..].fill(0.0);
+            row_weights.as_flattened_mut()[block.len..groups * LANES].fill(0.0);
         }
 
         block.margins(shape, weights, margins, gradient.is_empty());
@@ -110,7 +113,7 @@ fn add_rows(
             problem.loss_kind().add(
                 margins.as_chunks_mut().0,
                 &targets[..groups],
-                &row_weights,
+                row_weights,
                 loss,
             );
         } else {
@@ -147,7 +150,7 @@ pub(crate) fn sweep(
 ) {
     let [mut padded, mut total, mut margins, mut own] = std::array::from_fn(|_| Scratch::new());
     let (models, own) = (shape.pad(models, &mut padded), own.take(shape.outputs));
-    let (margins, (row_step, output_step)) = (shape.margins(&mut margins), shape.steps());
+    let (margins, (row_step, output_step)) = (margins.take(shape.margins_len()), shape.steps());
     let summed = Shape { outputs: summed, ..*shape };
     let total = total.zeros(summed.padded_len());
     block::for_each(shape, batch, Order::Given, &mut |block| {
@@ -186,7 +189,7 @@ pub(crate) fn margins(shape: &Shape<'_>, weights: &[f64], batch: Batch<'_>) -> A
     let fill = |(index, out): (usize, &mut [f64])| {
         let batch = batch.part(index * chunk..index * chunk + out.len() / outputs);
         let (mut scratch, mut rows) = (Scratch::new(), out.chunks_exact_mut(outputs));
-        let margins = shape.margins(&mut scratch);
+        let margins = scratch.take(shape.margins_len());
         block::for_each(shape, batch, Order::Given, &mut |block| {
             block.margins(shape, weights, margins, true);
             for (i, row) in (0..block.len).zip(&mut rows) {

@@ -61,8 +61,8 @@ impl<'a> Shape<'a> {
     }
 
     /// Room for a block's margins.
-    pub fn margins<'s>(&self, scratch: &'s mut Scratch) -> &'s mut [f64] {
-        scratch.take(GROUPS * LANES * self.outputs.max(self.steps().0))
+    pub fn margins_len(&self) -> usize {
+        GROUPS * LANES * self.outputs.max(self.steps().0)
     }
 
     pub fn work_per_row(&self) -> usize {
