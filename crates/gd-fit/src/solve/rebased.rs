@@ -31,7 +31,8 @@ impl<'r, 'a> Rebased<'r, 'a> {
             (point.weights.clone(), vec![0.0; point.weights.len()], vec![]);
         if task.penalty.has_l1 {
             let scales = basis.scales();
-            let scaled_ones = || (0..scales.len()).filter(|&i| scales[i] > 0.0);
+            let scaled_ones =
+                || (0..scales.len()).filter(|&i| scales[i] * task.penalty.l1[i] > 0.0);
             scaled_ones().for_each(|i| start[i] = origin[i] / (unit * scales[i]));
             add_scaled(&mut origin, -unit, &basis.apply(&start));
             scaled_ones().for_each(|i| origin[i] = 0.0);
