@@ -123,7 +123,7 @@ fn rules_come_close_on_wide_sparse_rows() {
     for (fit, y) in [
         (Fit::linear().l2(3e-3), y.clone()),
         (Fit::linear().l1(1e-3), y.clone()),
-        (Fit::logistic().l2(1e-3), cut(&y, 3)),
+        (Fit::logistic().l2(1e-3), cut(&(&y - 101.0), 3)),
     ] {
         let best = fit.run(&x, &y).unwrap().objective;
         for method in AnyMethod::all().filter(|method| method.stride() != Stride::Searched) {
