@@ -4,9 +4,12 @@ mod columns;
 mod comparisons;
 mod curves;
 mod files;
+mod large;
 mod models;
 mod options;
 mod predictions;
+#[cfg(all(feature = "mpi", target_os = "linux"))]
+mod ranks;
 mod scores;
 #[cfg(target_os = "linux")]
 mod shell;

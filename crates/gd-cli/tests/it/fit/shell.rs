@@ -5,7 +5,7 @@ use std::process::{Command, Output};
 
 impl Folder {
     /// Runs a line of `sh`, in which `$0` is `descend`.
-    fn shell(&self, line: &str) -> Output {
+    pub(super) fn shell(&self, line: &str) -> Output {
         let arguments = ["-c", line, env!("CARGO_BIN_EXE_descend")];
         Command::new("sh").args(arguments).current_dir(&self.0).output().unwrap()
     }
