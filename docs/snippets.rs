@@ -24,3 +24,7 @@ mod diagnosis {}
 #[cfg(doctest)]
 #[doc = include_str!("curves.md")]
 mod curves {}
+
+#[cfg(doctest)]
+#[doc = include_str!("large-data.md")]
+mod large_data {}

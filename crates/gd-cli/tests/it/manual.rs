@@ -13,6 +13,7 @@ fn every_command_in_the_manual_succeeds() {
         "docs/minimize.md",
         "docs/fitting.md",
         "docs/curves.md",
+        "docs/large-data.md",
         "docs/lectures.md",
     ] {
         let text = std::fs::read_to_string(root.join(page)).unwrap();
