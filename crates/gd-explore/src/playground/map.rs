@@ -17,6 +17,8 @@ const SIDES: [f64; 2] = [1.0 / 200.0, 5.0];
 const STEPS: u64 = 1000;
 /// The most operations of a formula, or rows of data, that the whole map evaluates.
 const WORK: u64 = 60_000_000;
+/// A step costs at least as much as this many rows, however small its batch.
+const STEP_WORK: usize = 10;
 const SHADES: usize = 8;
 /// The lowest minimum has the first of these colours. Any beyond the last share that one.
 const HUES: [Color; 5] = [Color::BLUE, Color::RED, Color::GREEN, Color::PURPLE, Color::ORANGE];
@@ -30,7 +32,7 @@ pub fn inputs(settings: &Settings) -> (&str, Plan, Stop) {
     let method =
         selected.momentum().map_or(AnyMethod::Momentum(Momentum::default()), |_| selected.method);
     let plan = Plan { method, rate: None, ..selected }.with_momentum(0.0);
-    let work = problem.size.max(1) * plan.batch.unwrap_or(problem.rows());
+    let work = problem.size.max(1) * plan.batch.map_or(problem.rows(), |rows| rows.max(STEP_WORK));
     // Batches never come to rest, so their map is of the loss at the page's own last step.
     let wanted = settings.stop.steps.max(if plan.batch.is_some() { 1 } else { STEPS });
     let steps = wanted.min(WORK / (COLUMNS * ROWS * work) as u64);
