@@ -38,6 +38,12 @@ pub struct Traffic {
 }
 
 impl World {
+    /// Whether a launcher such as `mpiexec` or `srun` started this process. They name its rank in variables
+    /// of PMI or PMIx. A program that also runs alone can then spare itself MPI's start.
+    pub fn is_launched() -> bool {
+        ["PMI_RANK", "PMI_ID", "PMIX_RANK"].iter().any(|name| std::env::var_os(name).is_some())
+    }
+
     /// Starts MPI, which a process can do once.
     ///
     /// # Errors

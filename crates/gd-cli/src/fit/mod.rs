@@ -161,13 +161,13 @@ pub fn run(arguments: &Arguments, job: &Job) -> anyhow::Result<Report> {
     job.agree(if job.is_first() { arguments.check_paths() } else { Ok(()) })?;
     let plans = arguments.plans()?;
     let curve = arguments.curve.curve(arguments.columns.target.as_deref())?;
-    job.agree(start_threads(arguments.threads.or(job.threads())))?;
+    job.agree(start_threads(arguments.threads.or(job.threads)))?;
 
     let (progress, began) = (spinner("Reading"), Instant::now());
     if !job.is_first() {
         progress.set_draw_target(indicatif::ProgressDrawTarget::hidden());
     }
-    let files = arguments.budget.files(&arguments.files, &progress).ranks(job.ranks());
+    let files = arguments.budget.files(&arguments.files, &progress).ranks(job.ranks.clone());
     let (data, test) = arguments.read(&files, curve.as_ref())?;
     let read = began.elapsed();
 
