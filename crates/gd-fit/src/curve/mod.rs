@@ -3,6 +3,7 @@
 mod fitted;
 mod function;
 mod names;
+mod quadratic;
 mod solve;
 mod squares;
 mod starts;
@@ -18,7 +19,7 @@ use gd_io::{Files, Opened, Options, Schema, TargetKind};
 use gd_problems::{Column, Loss, Matrix};
 use ndarray::{Array1, Axis};
 use solve::{Solution, Solver};
-use squares::Squares;
+use squares::{Local, Squares};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use uncertainty::Inverse;
@@ -173,7 +174,7 @@ impl<'a> Curve<'a> {
         let (names, columns) = self.parameters_and_columns(columns, table.columns)?;
         let curve = &self.function.bind(&names, &columns)?;
         table.check(|slab| self.function.visit_left_side(slab.y, |_| {}))?;
-        let squares = &Squares { curve, table, passes: 0.into() };
+        let squares = &Squares::new(curve, table);
         let open = (f64::NEG_INFINITY, f64::INFINITY);
         let bounds =
             &Vec::from_iter(names.iter().map(|name| *self.bounds.get(name).unwrap_or(&open)));
@@ -195,14 +196,14 @@ impl<'a> Curve<'a> {
             ));
         }
         let [start, onward] = route;
-        let local = Some(solver.at(onward))
-            .filter(|local| local.is_finite())
-            .unwrap_or_else(|| solver.at(start.clone()));
-        if !local.is_finite() {
-            return Err(bad_start(squares, &local.parameters.to_vec(), &columns));
-        }
-
-        let solution = solver.solve(local)?;
+        let solution = match starts::near(&solver, &onward).and_then(|near| solver.finish(near)) {
+            Some(solution) => solution,
+            None => {
+                let mut locals = [onward, start.clone()].into_iter().map(|it| solver.at(it));
+                let local = locals.find(Local::is_finite);
+                solver.solve(local.ok_or_else(|| bad_start(&solver, &start, &columns))?)?
+            }
+        };
         let inverse = Inverse::new(&solution.local, solver.free(&solution.local));
         notes.extend(solution_notes(&solution, &names, bounds, &inverse.undetermined));
         let status = match solution.status {
@@ -307,7 +308,8 @@ impl<'a> Curve<'a> {
 }
 
 /// Why the loss or its derivatives are not finite at the start.
-fn bad_start(squares: &Squares<'_, '_>, start: &[f64], columns: &[String]) -> Error {
+fn bad_start(solver: &Solver<'_, '_>, start: &Array1<f64>, columns: &[String]) -> Error {
+    let (squares, start) = (solver.squares, &solver.clamped(start.clone()).to_vec());
     let error = |cause: &str| Error::Curve(format!("at the start, {cause}; choose another start"));
     let outside = squares.table.check(|slab| {
         let values = squares.curve.values(start, slab.x);

@@ -1,4 +1,4 @@
-//! Descent with the Gauss–Newton matrix G = JᵀWJ as its preconditioner, and `gd-core`'s verdict.
+//! Descent with the Gauss–Newton matrix G = JᵀWJ as its preconditioner, and the verdict on its end.
 //!
 //! ```text
 //! θ ← θ − (G + λ·D²)⁻¹·∇L        D holds the largest recent norms of J's columns
@@ -6,6 +6,7 @@
 //! The damping λ shrinks after a step that lowers the loss and grows after one that does not
 //! (Levenberg, 1944; Marquardt, 1963; Moré, 1978). No unit of a parameter changes a step.
 
+use super::quadratic::{FLAT, Quadratic};
 use super::squares::{Local, Products, Squares};
 use crate::Error;
 use gd_core::{Descent, Lbfgs, Outcome, Status, differentiable};
@@ -25,12 +26,6 @@ const SHRINKAGE: (f64, f64) = (2.5, 25.0);
 const MEMORY: f64 = 0.7;
 /// A step that promises a smaller share of the loss is one along a valley.
 const CRAWL: f64 = 0.01;
-/// Of the scaled Gauss–Newton matrix, whose diagonal is 1, a smaller eigenvalue is rounding.
-pub(super) const FLAT: f64 = 1e-14;
-/// A parameter has settled once an undamped step would change it by less than this share or, if it is near 0,
-/// would change the curve by less than rounding does.
-const SETTLED: f64 = 1e-11;
-const ROUNDING: f64 = 8.0 * f64::EPSILON;
 /// The share of the curve's size by which a probe of the curvature moves it.
 const PROBE: f64 = 1e-7;
 /// The Hessian is positive if, in variables in which G is the identity, it is this near to that.
@@ -50,6 +45,8 @@ pub(super) struct Solver<'s, 'a> {
 pub(super) enum Pace {
     /// The change that each parameter makes to the curve.
     Free,
+    /// The same, but nothing at first, since the minimum is near.
+    Near,
     /// The change of each parameter as a share of its size.
     Cautious,
 }
@@ -60,44 +57,11 @@ pub(super) struct Solution {
     pub cause: Option<gd_core::Trouble>,
 }
 
-/// The Gauss–Newton model around a point, in the eigenvectors of D⁻¹·G·D⁻¹.
-struct Quadratic {
-    local: Local,
-    norms: Array1<f64>,
-    values: Array1<f64>,
-    directions: Array2<f64>,
-}
-
-impl Quadratic {
-    /// Where the damped step leads, and the fall that it promises.
-    fn step(&self, damping: f64) -> (Array1<f64>, f64) {
-        let parts = self.local.gradient.dot(&self.directions);
-        let step = &parts / (&self.values + damping);
-        let promised = (&step * (&parts - &self.values * &step / 2.0)).sum();
-        (&self.local.parameters - &self.directions.dot(&step), promised)
-    }
-
-    /// Whether the model has one minimum, and the point is on it.
-    fn is_settled(&self) -> bool {
-        let (to, from, size) = (self.step(0.0).0, &self.local.parameters, self.local.size());
-        let is_still = |i: usize| {
-            let change = (to[i] - from[i]).abs();
-            change <= SETTLED * from[i].abs() || change * self.local.norm(i) <= ROUNDING * size
-        };
-        self.values.iter().all(|&value| value > FLAT) && (0..from.len()).all(is_still)
-    }
-
-    /// gᵀG⁻¹g for the gradient at `other`.
-    fn decrement(&self, other: &Local) -> f64 {
-        (other.gradient.dot(&self.directions).pow2() / (&self.values + FLAT)).sum()
-    }
-}
-
 impl Solver<'_, '_> {
     /// The minimum below `start`, where the loss must be finite. Long steps can send a parameter to where it
     /// has no effect, so if they find no minimum, cautious ones start afresh.
     pub fn solve(&mut self, start: Local) -> Result<Solution, Error> {
-        let steps = (WORK / (self.squares.table.count * self.bounds.len())).clamp(STEPS.1, STEPS.0);
+        let steps = self.most_steps();
         let end = self.descend(start.clone(), steps, Pace::Free);
         let first = self.judge(end)?;
         if first.status == Status::Converged {
@@ -105,7 +69,7 @@ impl Solver<'_, '_> {
         }
         let course = std::mem::take(&mut self.course);
         let nearer = self.descend(start, steps / 4, Pace::Cautious);
-        let end = self.descend(nearer, steps / 4, Pace::Free);
+        let end = self.descend(nearer.local, steps / 4, Pace::Free);
         let second = self.judge(end)?;
         if second.local.loss < first.local.loss {
             return Ok(second);
@@ -114,12 +78,26 @@ impl Solver<'_, '_> {
         Ok(first)
     }
 
+    /// The minimum that `near` is next to, if there is one.
+    pub fn finish(&mut self, near: Local) -> Option<Solution> {
+        let end = self.descend(near, self.most_steps(), Pace::Near);
+        let found = self.judge(end).ok().filter(|found| found.status == Status::Converged);
+        if found.is_none() {
+            self.course.clear();
+        }
+        found
+    }
+
+    pub fn most_steps(&self) -> usize {
+        (WORK / (self.squares.table.count * self.bounds.len())).clamp(STEPS.1, STEPS.0)
+    }
+
     /// The loss and its derivatives at the nearest parameters within the bounds.
     pub fn at(&self, parameters: Array1<f64>) -> Local {
         self.squares.at(self.clamped(parameters), Products::GaussNewton)
     }
 
-    fn clamped(&self, mut parameters: Array1<f64>) -> Array1<f64> {
+    pub fn clamped(&self, mut parameters: Array1<f64>) -> Array1<f64> {
         parameters
             .iter_mut()
             .zip(self.bounds)
@@ -137,15 +115,15 @@ impl Solver<'_, '_> {
     }
 
     /// Takes steps until the point has settled, rounding stops them, or `steps` have been tried.
-    pub fn descend(&mut self, local: Local, steps: usize, pace: Pace) -> Local {
-        let (mut damping, mut growth) = (DAMPING, GROWTH);
+    pub fn descend(&mut self, local: Local, steps: usize, pace: Pace) -> Quadratic {
+        let (mut damping, mut growth) = (if pace == Pace::Near { FLAT } else { DAMPING }, GROWTH);
         let mut here = self.quadratic(local, None, pace);
         self.note(&here.local);
         for _ in 0..steps {
-            if here.is_settled() {
+            let (parameters, promised) = here.step(damping);
+            if here.is_still(&parameters) && here.is_settled() {
                 break;
             }
-            let (parameters, promised) = here.step(damping);
             let parameters = self.clamped(parameters);
             let mut pairs = parameters.iter().zip(&here.local.parameters);
             if pairs.all(|(to, from)| (to - from).abs() <= 4.0 * f64::EPSILON * from.abs()) {
@@ -154,7 +132,7 @@ impl Solver<'_, '_> {
             let mut trial = self.at(parameters);
             // Near the optimum the loss no longer resolves a step, but the Newton decrement does.
             let loss = here.local.loss;
-            let is_level = (trial.loss - loss).abs().max(promised) <= 64.0 * f64::EPSILON * loss;
+            let is_level = (trial.loss - loss).abs().max(promised) <= here.local.resolution();
             // A step along a bending valley ends on its wall, from where a second one finds the floor.
             if !is_level && promised < CRAWL * loss && trial.loss >= loss && trial.is_finite() {
                 trial = self.at(self.quadratic(trial, Some(&here), pace).step(damping).0);
@@ -184,13 +162,13 @@ impl Solver<'_, '_> {
                     (growth * damping.max(flattest / 8.0).max(FLAT * FLAT), 2.0 * growth);
             }
         }
-        here.local
+        here
     }
 
     fn quadratic(&self, local: Local, earlier: Option<&Quadratic>, pace: Pace) -> Quadratic {
         let mut norms = local.norms();
         if let Some(earlier) = earlier {
-            norms.zip_mut_with(&earlier.norms, |norm, earlier| *norm = norm.max(MEMORY * earlier));
+            norms.zip_mut_with(&earlier.scales, |norm, earlier| *norm = norm.max(MEMORY * earlier));
         }
         if pace == Pace::Cautious {
             let largest = (&norms * &local.parameters)
@@ -199,8 +177,8 @@ impl Solver<'_, '_> {
                 *norm = if w.is_normal() { largest / w.abs() } else { *norm }
             });
         }
-        let (values, directions) = local.spectrum(&self.free(&local), &norms);
-        Quadratic { local, norms, values, directions }
+        let free = self.free(&local);
+        Quadratic::new(local, &free, norms)
     }
 
     fn note(&mut self, local: &Local) {
@@ -209,16 +187,15 @@ impl Solver<'_, '_> {
 
     /// Works in variables v in which G is the identity. A settled point is a minimum if the Hessian is near
     /// that too. Any other is handed to L-BFGS for its verdict.
-    fn judge(&self, local: Local) -> Result<Solution, Error> {
-        let model = self.quadratic(local, None, Pace::Free);
-        let basis = &model.directions / &model.values.sqrt();
-        if model.is_settled() && self.is_hessian_near_identity(&model.local, &basis) {
-            return Ok(Solution { local: model.local, status: Status::Converged, cause: None });
+    fn judge(&self, end: Quadratic) -> Result<Solution, Error> {
+        if end.is_settled() && self.is_hessian_near_identity(&end.local, &end.basis()) {
+            return Ok(Solution { local: end.local, status: Status::Converged, cause: None });
         }
-        let Quadratic { local, values, .. } = model;
-        let found = if values.iter().all(|&value| value > FLAT) {
+        let model = self.quadratic(end.local, None, Pace::Free);
+        let (basis, is_curved, local) = (model.basis(), model.is_curved(), model.local);
+        let found = if is_curved {
             // The verdict tells rounding by the variables' size, so they start as large as the curve.
-            let origin = Array1::from_elem(values.len(), local.size());
+            let origin = Array1::from_elem(basis.ncols(), local.size);
             let parameters = |v: ArrayView1<'_, f64>| {
                 self.clamped(&local.parameters + basis.dot(&(&v - &origin)))
             };
@@ -235,7 +212,7 @@ impl Solver<'_, '_> {
 
     /// Each of its columns is a difference of gradients, and the Frobenius norm bounds its eigenvalues.
     fn is_hessian_near_identity(&self, local: &Local, basis: &Array2<f64>) -> bool {
-        let (length, mut excess) = (PROBE * local.size(), 0.0);
+        let (length, mut excess) = (PROBE * local.size, 0.0);
         basis.columns().into_iter().enumerate().all(|(k, direction)| {
             let probe = self.clamped(&local.parameters + &direction * length);
             let gradient = self.squares.at(probe, Products::Unwanted).gradient;

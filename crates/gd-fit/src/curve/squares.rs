@@ -2,12 +2,14 @@
 
 use super::function::{BLOCK, Bound};
 use crate::table::{Slab, Table};
-use faer::{Mat, Side};
 use gd_core::Batch;
 use gd_problems::Merge;
 use gd_simd::dot;
 use ndarray::{Array1, Array2, aview1};
 use std::sync::atomic::{AtomicU64, Ordering};
+
+/// The share of a curve's size that rounding can change it by.
+pub(super) const ROUNDING: f64 = 8.0 * f64::EPSILON;
 
 /// Half the weighted mean of (curve − target)².
 pub(super) struct Squares<'a, 't> {
@@ -33,9 +35,15 @@ pub(super) struct Local {
     pub loss: f64,
     pub gradient: Array1<f64>,
     pub products: Array2<f64>,
+    /// That of the curve, as the parameters make it up, or else of the residuals.
+    pub size: f64,
 }
 
-impl Squares<'_, '_> {
+impl<'a, 't> Squares<'a, 't> {
+    pub fn new(curve: &'a Bound<'a>, table: &'a Table<'t>) -> Self {
+        Self { curve, table, passes: 0.into() }
+    }
+
     /// One pass over the rows.
     pub fn at(&self, parameters: Array1<f64>, products: Products) -> Local {
         self.passes.fetch_add(1, Ordering::Relaxed);
@@ -48,9 +56,11 @@ impl Squares<'_, '_> {
         let rows = table.count as f64;
         sums.iter_mut().for_each(|sum| *sum /= rows);
         let product = |(i, j): (usize, usize)| sums[1 + count + i.min(j) * count + i.max(j)];
+        let (loss, part) = (sums[0] / 2.0, |i: usize| values[i] * product((i, i)).sqrt());
         Local {
             parameters,
-            loss: sums[0] / 2.0,
+            loss,
+            size: (0..width).map(part).fold(0.0, f64::hypot).max(loss.sqrt()),
             gradient: aview1(&sums[1..=count]).to_owned(),
             products: Array2::from_shape_fn((width, width), product),
         }
@@ -110,8 +120,11 @@ impl Squares<'_, '_> {
     /// How many rows have a weight above 0.
     pub fn counted_rows(&self) -> usize {
         let add = |slab: &Slab<'_>, rows: Batch<'_>, sum: &mut [f64]| {
-            sum[0] +=
-                rows.indices(slab.y.len()).filter(|&row| slab.weight(row) > 0.0).count() as f64
+            let rows = rows.indices(slab.y.len());
+            sum[0] += match slab.weights {
+                Some(weights) => rows.filter(|&row| weights[row] > 0.0).count(),
+                None => rows.len(),
+            } as f64
         };
         self.table.reduce(&self.table.all(), Merge::Sum, 1, 1, &add)[0] as usize
     }
@@ -131,32 +144,13 @@ impl Local {
         (self.loss + self.gradient.sum() + self.products.sum()).is_finite()
     }
 
-    /// The eigenvalues of the products among the `free` parameters, once each is divided by its
-    /// `scale`, and their vectors as changes of all parameters.
-    pub fn spectrum(&self, free: &[usize], scales: &Array1<f64>) -> (Array1<f64>, Array2<f64>) {
-        let scale = |i: usize| if scales[free[i]] > 0.0 { scales[free[i]] } else { 1.0 };
-        let size = free.len();
-        let scaled = Mat::from_fn(size, size, |i, j| {
-            self.products[[free[i], free[j]]] / scale(i) / scale(j)
-        });
-        let mut directions = Array2::zeros((self.parameters.len(), size));
-        let Ok(eigen) = scaled.self_adjoint_eigen(Side::Lower) else {
-            return (Array1::zeros(size), directions);
-        };
-        for (i, k) in (0..size).flat_map(|i| (0..size).map(move |k| (i, k))) {
-            directions[[free[i], k]] = eigen.U()[(i, k)] / scale(i);
-        }
-        (Array1::from_shape_fn(size, |k| eigen.S()[k].max(0.0)), directions)
-    }
-
     pub fn norm(&self, parameter: usize) -> f64 {
         self.products[[parameter, parameter]].sqrt()
     }
 
-    /// That of the curve, as the parameters make it up, or else of the residuals.
-    pub fn size(&self) -> f64 {
-        let parts = self.parameters.iter().enumerate().map(|(i, w)| w * self.norm(i));
-        parts.fold(0.0, f64::hypot).max(self.loss.sqrt())
+    /// The change of the loss that rounding can make, in the sum and in the residuals.
+    pub fn resolution(&self) -> f64 {
+        ROUNDING * (8.0 * self.loss + self.size * self.loss.sqrt())
     }
 
     /// The length of each of the Jacobian's columns.

@@ -1,6 +1,6 @@
 //! The parameters' standard errors: s²·G⁻¹ with s² from the residuals, or the sandwich G⁻¹·S·G⁻¹.
 
-use super::solve::FLAT;
+use super::quadratic::{FLAT, Quadratic};
 use super::squares::{Local, Products, Squares};
 use crate::{Covariance, Uncertainty};
 use ndarray::{Array2, Axis};
@@ -20,7 +20,8 @@ pub(super) struct Inverse {
 impl Inverse {
     pub fn new(local: &Local, free: Vec<usize>) -> Self {
         let norms = local.norms().mapv(|norm| if norm > 0.0 { norm } else { 1.0 });
-        let (values, directions) = local.spectrum(&free, &norms);
+        let Quadratic { values, directions, scales: norms, .. } =
+            Quadratic::new(local.clone(), &free, norms);
         let (flat, curved): (Vec<_>, Vec<_>) = (0..free.len()).partition(|&k| values[k] <= FLAT);
         let is_moved =
             |&i: &usize| flat.iter().any(|&k| (directions[[i, k]] * norms[i]).abs() > DETERMINED);

@@ -124,6 +124,31 @@ fn starts_are_found_in_the_units_of_the_data() {
     }
 }
 
+/// Each place has a value above the curve and one as far below, so the best fit is the truth.
+#[test]
+fn many_rows_are_fitted_also_where_a_sample_misses_a_peak() {
+    let x = column((0..100_000).map(|i| f64::from(i / 2)));
+    let noise = Array1::from_shape_fn(100_000, |i| [-1.0, 1.0][i % 2]);
+    let curve = Curve::formula("y = a*exp(-((x - m)/w)^2) + c").unwrap();
+    for width in [3.0, 4000.0] {
+        let y =
+            x.column(0).mapv(|t| 9.0 * (-((t - 20_100.0) / width).powi(2)).exp() + 5.0) + &noise;
+        let starts = [("a", 5.0), ("c", 1.0), ("m", 20_100.0 + width / 2.0), ("w", 2.0 * width)];
+        let curve =
+            starts.into_iter().fold(curve.clone(), |curve, (name, at)| curve.start(name, at));
+        assert_fit(&curve.run(&x, &y).unwrap(), &[9.0, 5.0, 20_100.0, width], 1e-9);
+    }
+}
+
+/// At a = 0 the gradient vanishes and JᵀJ is positive, but the loss a² + (a² − 1)² has a maximum.
+#[test]
+fn a_start_on_a_maximum_is_not_called_a_minimum() {
+    let curve = Curve::formula("y = a*(1 - x) + a^2*x").unwrap().start("a", 0.0);
+    let model = curve.run(&array![[0.0], [1.0]], &array![0.0, 1.0]).unwrap();
+    let is_minimum = (model.coefficients[[0, 0]].powi(2) - 0.5).abs() < 1e-9;
+    assert!(is_minimum || model.status != Status::Converged, "{model}");
+}
+
 #[test]
 fn a_curve_with_no_optimum_or_with_many_says_so() {
     let (x, y) = decay();
