@@ -1,7 +1,6 @@
 """Prints the vector instructions that each library has chosen, to show that a level holds."""
 
 import numba
-import numpy as np
 import torch
 from numpy.lib.introspect import opt_func_info
 from threadpoolctl import threadpool_info

@@ -54,7 +54,9 @@ impl Findings {
         let saved =
             fs::read(Self::file(task)).ok().and_then(|json| serde_json::from_slice(&json).ok());
         let saved = saved.filter(|saved: &Self| saved.conditions == conditions);
-        saved.unwrap_or(Self { conditions, ..Self::default() })
+        let mut findings = saved.unwrap_or(Self { conditions, ..Self::default() });
+        findings.solvers.retain(|solver, _| task.solvers.contains(&solver.as_str()));
+        findings
     }
 
     /// Searches for all that is not known yet.
