@@ -44,6 +44,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    memory::spare_addresses();
     let job = match Job::join() {
         Ok(job) => job,
         Err(error) => return output::finish(Err(error)),

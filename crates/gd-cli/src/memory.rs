@@ -28,6 +28,21 @@ unsafe impl GlobalAlloc for Checked {
     }
 }
 
+/// glibc reserves 64 MB of addresses for each thread's arena, which would use up a cap such as `ulimit -v`.
+/// Under one, all threads share an arena.
+pub fn spare_addresses() {
+    // SAFETY: `getrlimit` writes only to `cap`, and `mallopt` takes plain numbers.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code)]
+    unsafe {
+        let mut cap = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+        libc::getrlimit(libc::RLIMIT_AS, &mut cap);
+        if cap.rlim_cur != libc::RLIM_INFINITY {
+            libc::mallopt(libc::M_ARENA_MAX, 1);
+        }
+    }
+}
+
 fn granted(block: *mut u8) -> *mut u8 {
     if block.is_null() {
         // Holding the lock to the end keeps other threads from repeating the message.

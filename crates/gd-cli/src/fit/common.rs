@@ -30,7 +30,8 @@ impl Budget {
 /// "3,000,000 rows, 1,500,000 a second, 6 seconds left", if it is known what share is `done`.
 pub fn pace(rows: u64, elapsed: Duration, done: Option<f64>) -> String {
     let rate = gd_core::Rounded(rows as f64 / elapsed.as_secs_f64(), 2).value();
-    let left = done.map(|done| elapsed.as_secs_f64() * (1.0 / done - 1.0));
+    let left =
+        done.filter(|&done| done < 1.0).map(|done| elapsed.as_secs_f64() * (1.0 / done - 1.0));
     let left = left.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let left = left.map(|left| format!(", {} left", HumanDuration(left))).unwrap_or_default();
     format!("{} rows, {} a second{left}", HumanCount(rows), HumanCount(rate as u64))

@@ -111,6 +111,28 @@ fn a_budget_that_is_too_small_is_named() {
 
 #[test]
 #[cfg(target_os = "linux")]
+fn a_file_whose_rows_exceed_a_cap_on_memory_is_fitted_unasked() {
+    // As numbers, the rows take 160 MB.
+    let names = Vec::from_iter((0..100).map(|j| format!("c{j}"))).join(",");
+    let rows = table("", 1000, |i| {
+        Vec::from_iter((1..=100).map(|j| (i * j % 1009 % 10).to_string())).join(",")
+    });
+    let folder = Folder::with(&[
+        ("few.csv", &(names.clone() + &rows)),
+        ("many.csv", &(names + "\n" + &rows[1..].repeat(200))),
+    ]);
+    let output = folder.shell("ulimit -v 160000; $0 fit many.csv --target c0 --threads 2 --json");
+    let found: Value =
+        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
+    assert_near(
+        &found["objective"],
+        folder.json("fit few.csv --target c0")["objective"].as_f64().unwrap(),
+    );
+    assert_eq!(found["rows_used"], 200_000);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
 fn the_temporary_file_is_gone_also_when_it_cannot_be_written() {
     let folder = Folder::with(&[("all.csv", &csv(&sales(60_000)))]);
     let fit = "TMPDIR=$PWD/temporary $0 fit all.csv --target y --memory 1MB";
