@@ -1,4 +1,5 @@
-//! Data files into matrices: delimited text as people write it, libsvm and `.npy`, plain or gzipped.
+//! Data files into matrices: delimited text as people write it, libsvm, `.npy` and, with the
+//! feature `parquet`, Parquet. Each may be gzipped.
 //!
 //! [`read`] gives the features and target for a fit, and a [`Schema`] to save with the model. The
 //! schema then reads other files into the same columns, and guesses nothing about their values.
@@ -21,6 +22,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! [`Files`] reads several files as one table, within a budget of memory and on any number of ranks.
 //! Large files are parsed in parallel, on the current rayon pool. Small ones start no threads.
 
 mod cell;

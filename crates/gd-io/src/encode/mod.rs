@@ -73,7 +73,7 @@ impl Encoder {
 
     /// Without `has_matrix`, the features are taken from elsewhere.
     fn batch(&self, (slot, all): Stretch, has_matrix: bool) -> Result<Batch> {
-        let rows = Vec::from_iter(self.complete.rows(slot, all.clone())?);
+        let rows = self.complete.rows(slot, all.clone())?;
         let values =
             if has_matrix { self.design.values(&self.table.slots[slot], rows.len()) } else { 0 };
         let mut batch = Batch::with_capacity(

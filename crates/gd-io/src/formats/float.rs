@@ -27,6 +27,26 @@ pub(crate) fn leading(text: &[u8], mark: u8, padded: bool) -> Option<(f64, usize
     (value.is_finite() && !is_refused).then_some((value, length))
 }
 
+/// The first `length` bytes of `text`, if they are up to 8 digits, perhaps after a minus, and no code.
+#[inline(always)]
+pub(crate) fn whole(text: &[u8], length: usize) -> Option<f64> {
+    const EACH: u64 = u64::MAX / 0xff;
+    let text: &[u8; 9] = text.first_chunk()?;
+    let negative = text[0] == b'-';
+    let (text, count) =
+        (&text[usize::from(negative)..], length.wrapping_sub(usize::from(negative)));
+    if !(1..=8).contains(&count) {
+        return None;
+    }
+    let word = (u64::from_le_bytes(*text.first_chunk()?) ^ (0x30 * EACH)) << (64 - 8 * count);
+    let others = (word.wrapping_add(0x76 * EACH) | word) & (0x80 * EACH);
+    if (others != 0) | ((text[0] == b'0') & (count > 1)) {
+        return None;
+    }
+    let value = digits(text, count)? as i64 as f64;
+    Some(f64::from_bits(value.to_bits() | (u64::from(negative) << 63)))
+}
+
 /// The bytes that `usual` may look at.
 const WINDOW: usize = 48;
 const POWERS: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];

@@ -148,7 +148,7 @@ impl Lines {
         let (taken, start, most) =
             (self.taken.clone(), self.position, share.job.store.budget.text());
         let blocks = std::iter::from_fn(|| {
-            let size = most.min(FIRST_BLOCK.max((self.position - start) as usize / 8));
+            let size = most.min(FIRST_BLOCK.max((self.position - start) as usize / 2));
             self.block(size, |text| ends.whole_rows(text)).transpose()
         });
         let read = share.job.pipeline(

@@ -39,8 +39,7 @@ pub(super) fn impute(
 ) -> Result<()> {
     let table = &cells[0].sheet;
     let values = |slot| {
-        let (part, rows) =
-            (table.load(slot)?, Vec::from_iter(complete.rows(slot, 0..table.slots[slot].rows)?));
+        let (part, rows) = (table.load(slot)?, complete.rows(slot, 0..table.slots[slot].rows)?);
         let values =
             |cells: &Cells, part| Vec::from_iter(rows.iter().copied().map(cells.values(part)));
         let weights = match weights {

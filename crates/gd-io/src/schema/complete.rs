@@ -7,7 +7,7 @@ use bytes::Bytes;
 
 use crate::error::{Cause, Result};
 use crate::note::Note;
-use crate::store::{Record, items};
+use crate::store::{Record, bytes, items};
 use crate::table::{Cells, Part, Sheet, add};
 
 pub(crate) struct Complete {
@@ -53,9 +53,12 @@ impl Complete {
         let (mut slots, mut counts, mut all) = (Vec::new(), Vec::new(), Vec::new());
         if !patchy.is_empty() {
             table.each(find, |(rows, mut gaps)| {
-                let keep = || table.job.store.keep(&[bytemuck::cast_slice(&rows)]);
-                slots.push((rows.len(), (!rows.is_empty()).then(keep).transpose()?));
                 gaps.push(rows.len());
+                let keep = |rows| table.job.store.keep(&[bytes(rows)]);
+                slots.push((
+                    rows.len(),
+                    Some(rows).filter(|it| !it.is_empty()).map(keep).transpose()?,
+                ));
                 add(&mut counts, gaps);
                 Ok(())
             })?;
@@ -90,14 +93,13 @@ impl Complete {
     }
 
     /// Those of some rows of a slot that are complete.
-    pub fn rows(
-        &self,
-        slot: usize,
-        rows: Range<usize>,
-    ) -> Result<impl Iterator<Item = usize> + use<>> {
-        let start = rows.start;
-        let mut lost = self.lost(slot)?.skip_while(move |&row| row < start).peekable();
-        Ok(rows.filter(move |row| lost.next_if_eq(row).is_none()))
+    pub fn rows(&self, slot: usize, rows: Range<usize>) -> Result<Vec<usize>> {
+        let (mut complete, mut start) = (Vec::with_capacity(rows.len()), rows.start);
+        for lost in self.lost(slot)?.filter(|row| rows.contains(row)).chain([rows.end]) {
+            complete.extend(start..lost);
+            start = lost + 1;
+        }
+        Ok(complete)
     }
 
     /// The complete rows of a slot's part, each with the value of an encoded column.
@@ -108,6 +110,6 @@ impl Complete {
         part: &'a Part,
     ) -> Result<impl Iterator<Item = (usize, f64)> + use<'a>> {
         let mut value = cells.values(part);
-        Ok(self.rows(slot, 0..part.rows())?.map(move |row| (row, value(row))))
+        Ok(self.rows(slot, 0..part.rows())?.into_iter().map(move |row| (row, value(row))))
     }
 }

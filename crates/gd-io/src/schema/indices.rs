@@ -42,7 +42,8 @@ impl Indices {
         let count = |slot| {
             let part = file.load(slot)?;
             let entries = part.entries();
-            let rows = complete.rows(slot, 0..part.rows())?.filter_map(|row| entries.row(row));
+            let rows =
+                complete.rows(slot, 0..part.rows())?.into_iter().filter_map(|row| entries.row(row));
             Ok(rows.flat_map(|(indices, _)| indices).filter(|&&index| index >= from).count())
         };
         let count = file.reduce(count, |all, more| *all += more)?;

@@ -84,11 +84,14 @@ mod system {
 
     /// What `ulimit -v` and `ulimit -d` leave. The allocator makes do with fewer arenas if it must.
     pub fn address_space() -> Option<u64> {
-        let left = |limit, used| {
+        let used = |key| 1024 * number("/proc/self/status", key).unwrap_or(0);
+        let left = |limit, now| {
             let limit = number("/proc/self/limits", limit)?;
+            // Threads may or may not have their arenas yet.
+            let needed = used("VmData:") + used("VmExe:") + used("VmLib:");
             let threads = THREAD * rayon::current_num_threads() as u64;
-            let left = limit.saturating_sub(1024 * number("/proc/self/status", used)?);
-            Some(left.saturating_sub(threads).max(left / 8))
+            let left = limit.saturating_sub(used(now).max(needed + threads));
+            Some(left.max(limit.saturating_sub(used(now)) / 8))
         };
         let limits = [left("Max address space", "VmSize:"), left("Max data size", "VmData:")];
         limits.into_iter().flatten().min()

@@ -20,8 +20,6 @@ pub(crate) use disk::{Disk, map};
 const ALIGNMENT: usize = 64;
 /// Arrays are packed into slabs, large enough to get huge pages and to go back to the system.
 const SLAB: usize = 32 << 20;
-/// A smaller record gets memory of its own, so that it keeps no slab alive.
-const SMALL: usize = 1 << 16;
 
 pub(crate) struct Store {
     pub budget: Budget,
@@ -66,19 +64,20 @@ impl Store {
         self.held.fetch_update(Relaxed, Relaxed, add).ok().map(|_| Lease(self.held.clone(), bytes))
     }
 
-    /// Copies the arrays, to memory if there is room.
-    pub fn keep(&self, arrays: &[&[u8]]) -> Result<Record> {
+    /// Keeps the arrays in memory if there is room.
+    pub fn keep(&self, arrays: &[Bytes]) -> Result<Record> {
         let size = arrays.iter().map(|array| array.len() + ALIGNMENT).sum();
         let Some(lease) = self.lease(size, self.budget.parsed()) else { return self.write(arrays) };
-        let (mut shared, mut own) = (locked(&self.slab), BytesMut::new());
-        let (slab, wanted) = match size {
-            ..SMALL => (&mut own, size),
-            _ => (&mut *shared, self.held.load(Relaxed).min(SLAB).min(self.budget.0 / 16)),
-        };
-        if slab.capacity() < size {
-            *slab = Bytes::from(reserved(wanted.max(size))?).into();
+        let (held, most) = (self.held.load(Relaxed), SLAB.min(self.budget.0 / 16));
+        // A small table is not worth a copy, and a small record should keep no slab alive.
+        if held < most / 4 || size < most / 512 {
+            return Ok(Record::Memory { arrays: arrays.into(), _lease: lease });
         }
-        let copy = |array: &&[u8]| {
+        let mut slab = locked(&self.slab);
+        if slab.capacity() < size {
+            *slab = Bytes::from(reserved(most.max(size))?).into();
+        }
+        let copy = |array: &Bytes| {
             let padding = slab.as_ptr().addr().wrapping_neg() % ALIGNMENT;
             slab.resize(padding, 0);
             slab.extend_from_slice(array);
@@ -88,7 +87,8 @@ impl Store {
     }
 
     /// Copies the arrays to the temporary file.
-    pub fn write(&self, arrays: &[&[u8]]) -> Result<Record> {
+    pub fn write(&self, arrays: &[impl AsRef<[u8]>]) -> Result<Record> {
+        let arrays = &Vec::from_iter(arrays.iter().map(AsRef::as_ref));
         let mut disk = locked(&self.disk);
         let disk = match &mut *disk {
             Some(disk) => disk,

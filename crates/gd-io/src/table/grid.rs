@@ -4,6 +4,7 @@
 //! list of texts. So reading needs no types, and each column is judged afterwards on all its rows.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use foldhash::{HashMap, fast::RandomState};
@@ -14,6 +15,7 @@ use crate::cell::number::label;
 use crate::features::Csr;
 
 const QUIET_NAN: u64 = 0x7ff8 << 48;
+const LONG: u64 = 1 << 63;
 
 /// A spelling in one column.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -38,7 +40,7 @@ impl Text {
 pub(crate) struct Texts {
     pub list: Vec<Text>,
     pub(super) bytes: Vec<u8>,
-    /// The hash and the place of each spelling.
+    /// The key and the place of each spelling.
     index: HashTable<(u64, usize)>,
     hasher: RandomState,
 }
@@ -50,33 +52,56 @@ impl Texts {
         text.within(&self.bytes)
     }
 
-    #[inline]
-    fn find_hashed(&self, hash: u64, raw: &[u8]) -> Option<usize> {
-        self.index.find(hash, |it| self.raw(&self.list[it.1]) == raw).map(|it| it.1)
+    /// A spelling of up to 7 bytes is its own key, so that its bytes need not be compared. The key of
+    /// a longer one is a hash with the top bit set.
+    #[inline(always)]
+    fn key(&self, raw: &[u8]) -> u64 {
+        let length = raw.len();
+        let bytes = match (raw, raw.first_chunk().zip(raw.last_chunk())) {
+            _ if length > 7 => return self.hasher.hash_one(raw) | LONG,
+            (_, Some((&first, &last))) => {
+                u64::from(u32::from_le_bytes(first))
+                    | u64::from(u32::from_le_bytes(last)) << (8 * (length - 4))
+            }
+            ([], _) => 0,
+            _ => u32::from_le_bytes([raw[0], raw[length / 2], raw[length - 1], 0]).into(),
+        };
+        bytes | (length as u64) << 56
+    }
+
+    #[inline(always)]
+    fn find_by(&self, key: u64, raw: &[u8]) -> Option<usize> {
+        let is_it =
+            |it: &(u64, usize)| it.0 == key && (key < LONG || self.raw(&self.list[it.1]) == raw);
+        self.index.find(self.hasher.hash_one(key), is_it).map(|it| it.1)
     }
 
     /// The place of a spelling in the list.
+    #[inline]
     pub fn find(&self, raw: &[u8]) -> Option<usize> {
-        self.find_hashed(self.hasher.hash_one(raw), raw)
+        self.find_by(self.key(raw), raw)
     }
 
     /// Counts cells with this spelling, and returns its place in the list.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, raw: &[u8], count: usize, first: impl FnOnce() -> u64) -> usize {
-        let hash = self.hasher.hash_one(raw);
-        if let Some(at) = self.find_hashed(hash, raw) {
-            self.list[at].count += count;
-            return at;
-        }
-        self.index.insert_unique(hash, (hash, self.list.len()), |&(hash, _)| hash);
-        let span = [self.bytes.len(), self.bytes.len() + raw.len()];
-        self.list.push(Text { first: first(), count, span });
-        self.bytes.extend_from_slice(raw);
-        self.list.len() - 1
+        let key = self.key(raw);
+        let at = self.find_by(key, raw).unwrap_or_else(|| self.insert(key, raw, first()));
+        self.list[at].count += count;
+        at
+    }
+
+    #[inline(never)]
+    fn insert(&mut self, key: u64, raw: &[u8], first: u64) -> usize {
+        let Self { list, bytes, index, hasher } = self;
+        index.insert_unique(hasher.hash_one(key), (key, list.len()), |it| hasher.hash_one(it.0));
+        list.push(Text { first, count: 0, span: [bytes.len(), bytes.len() + raw.len()] });
+        bytes.extend_from_slice(raw);
+        list.len() - 1
     }
 
     /// Counts a cell, and returns what stands for it in a grid.
-    #[inline]
+    #[inline(always)]
     pub fn intern(&mut self, row: usize, raw: &[u8]) -> f64 {
         f64::from_bits(QUIET_NAN | self.add(raw, 1, || row as u64) as u64)
     }
@@ -118,7 +143,7 @@ impl Grid {
     }
 
     /// Counts a cell that is text, and returns what stands for it.
-    #[inline]
+    #[inline(always)]
     pub fn intern(&mut self, row: usize, column: usize, raw: &[u8]) -> f64 {
         if column >= self.texts.len() {
             self.texts.resize_with(column + 1, Texts::default);
@@ -160,22 +185,24 @@ impl Grid {
     }
 
     /// Adds copies of a part's rows, which keep their places in their file.
-    pub fn extend(&mut self, part: &Part, rows: impl Iterator<Item = usize>) {
-        let (cells, entries) = (part.cells(), part.entries());
-        for (new, row) in (self.rows()..).zip(rows) {
-            self.start_row(new, part.spot(row).0);
-            self.cells.extend_from_slice(&cells[row * self.width..][..self.width]);
-            for column in 0..part.text_columns() {
-                let at = new * self.width + column;
-                if let Some(raw) = part.raw_of(column, self.cells[at]) {
-                    self.cells[at] = self.intern(new, column, raw);
+    pub fn extend(&mut self, part: &Part, rows: Range<usize>) {
+        let (first, width, entries) = (self.rows(), self.width, part.entries());
+        self.cells.extend_from_slice(&part.cells()[rows.start * width..rows.end * width]);
+        for row in part.breaks(rows.clone()) {
+            self.start_row(first + row - rows.start, part.spot(row).0);
+        }
+        for column in (0..part.text_columns()).filter(|&column| part.texts(column).next().is_some())
+        {
+            for row in first..first + rows.len() {
+                if let Some(raw) = part.raw_of(column, self.cells[row * width + column]) {
+                    self.cells[row * width + column] = self.intern(row, column, raw);
                 }
             }
-            if let Some((indices, values)) = entries.row(row) {
-                self.entries.indices.extend_from_slice(indices);
-                self.entries.values.extend_from_slice(values);
-                self.entries.end_row();
-            }
+        }
+        for (indices, values) in rows.map_while(|row| entries.row(row)) {
+            self.entries.indices.extend_from_slice(indices);
+            self.entries.values.extend_from_slice(values);
+            self.entries.end_row();
         }
     }
 }

@@ -1,5 +1,8 @@
 //! Some rows of a table as flat arrays, which can be stored and mapped as they are.
 
+use std::iter::once;
+use std::ops::Range;
+
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
@@ -155,6 +158,15 @@ impl Part {
         Spot(self.origin.0 + jump.map_or(row + 1, |[from, line]| line + row - from))
     }
 
+    /// Of these rows, the first and each that may not be on the line after the one before.
+    pub(super) fn breaks(&self, rows: Range<usize>) -> impl Iterator<Item = usize> {
+        let jumps = self.array::<[u64; 2]>(Array::Jumps);
+        let later = &jumps[jumps.partition_point(|jump| jump[0] <= rows.start as u64)..];
+        once(rows.start)
+            .chain(later.iter().map(|jump| jump[0] as usize))
+            .take_while(move |&row| row < rows.end)
+    }
+
     pub fn entries(&self) -> Entries<'_> {
         let (indices, values) = (self.array(Array::Indices), self.array(Array::Values));
         Entries { ends: self.array(Array::EntryEnds), indices, values }
@@ -176,6 +188,6 @@ impl Entries<'_> {
 }
 
 #[inline]
-fn span(ends: &[usize], at: usize) -> Option<std::ops::Range<usize>> {
+fn span(ends: &[usize], at: usize) -> Option<Range<usize>> {
     ends.get(at).map(|&end| at.checked_sub(1).map_or(0, |before| ends[before])..end)
 }

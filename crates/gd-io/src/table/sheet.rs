@@ -65,7 +65,7 @@ pub(crate) struct Slot {
 
 impl Slot {
     pub fn keep(part: &Part, origin: Spot, store: &Store) -> Result<Self> {
-        let record = store.keep(&Vec::from_iter(part.arrays.iter().map(|array| &array[..])))?;
+        let record = store.keep(&part.arrays)?;
         let indices = part.entries().indices;
         Ok(Self {
             has_texts: part.text_columns() > 0,
@@ -222,7 +222,9 @@ impl Sheet {
                 (0..slot.rows).partition(|row| is_held(slot.first_row + row, self.rows));
             Ok([others, held].map(|rows| {
                 let mut grid = Grid::new(part.width, Vec::with_capacity(rows.len() * part.width));
-                grid.extend(&part, rows.into_iter());
+                for run in rows.chunk_by(|a, b| a + 1 == *b) {
+                    grid.extend(&part, run[0]..run[0] + run.len());
+                }
                 Part::from(grid)
             }))
         };

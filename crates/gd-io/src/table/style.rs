@@ -36,7 +36,6 @@ pub(crate) enum Format {
     /// A table of one column, the labels, with sparse rows beside it.
     Libsvm,
     Npy,
-    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
     Parquet,
 }
 

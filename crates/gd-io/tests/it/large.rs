@@ -63,3 +63,25 @@ fn libsvm_rows_keep_their_order_and_lines() {
     }
     assert_fails(read(text + "1 x\n", &Options::default()), "line 100002");
 }
+
+#[test]
+fn a_row_reads_the_same_with_and_without_a_quote_in_it() {
+    let cells =
+        ["0", "-0", "7", "-12345678", "123456789", " 5", "6 ", "+3", "1e3", "2.5", "", "NA", "-"];
+    let mut rng = ChaCha8Rng::seed_from_u64(3);
+    let rows = Vec::from_iter((0..3_000).map(|row| {
+        let mut cell = || if row < 300 { "1" } else { cells[rng.random_range(0..cells.len())] };
+        let code = if row < 300 { "1" } else { ["007", "7", "70"][row % 3] };
+        format!("{},{},{code},{row}{}", cell(), cell(), ["", "\r"][row % 2])
+    }));
+    let [bare, quoted] = ["", "\""].map(|quote| {
+        let word = |row: usize| "abcdefghijk"[..1 + row % 11].to_owned();
+        let text = lines("c,u,v,k,y", rows.len(), |row| {
+            format!("{quote}{}{quote},{}", word(row), rows[row])
+        });
+        read(text, &Options { impute: true, ..target("y") }).unwrap()
+    });
+    assert_eq!((&bare.schema, &bare.rows.notes), (&quoted.schema, &quoted.rows.notes));
+    assert_eq!(bare.rows.features.to_dense(), quoted.rows.features.to_dense());
+    assert_eq!(bare.schema.factors().map(|it| it.features.len()).collect::<Vec<_>>(), [10, 3]);
+}

@@ -10,6 +10,8 @@ mod limits;
 mod mutations;
 mod npy;
 mod options;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod reuse;
 mod split;
 

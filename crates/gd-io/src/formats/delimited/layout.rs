@@ -30,6 +30,9 @@ pub(in crate::formats) struct Layout {
     pub start: usize,
     /// The columns in which even numbers keep their spelling.
     pub verbatim: Vec<bool>,
+    /// Whether lines are split before their cells are read. That pays unless most cells are
+    /// fractions, which take long enough to read for their ends to be found meanwhile.
+    pub splits: bool,
 }
 
 /// The layout, and the heading.
@@ -68,10 +71,11 @@ pub(super) fn detect(head: &[u8], hints: &Hints) -> Result<(Layout, Heading)> {
         heading.name_columns(names.take(width).collect());
         start = row.start + row.text.len();
     }
-    let verbatim = survey(rows[first + usize::from(is_header)..].iter(), &mut heading);
+    let (verbatim, fractions) = survey(rows[first + usize::from(is_header)..].iter(), &mut heading);
     let mark = heading.style.plain_decimal.map_or(NO_MARK, |mark| b".,"[mark as usize]);
     let marks = [if mark == syntax.separator { NO_MARK } else { mark }, mark];
-    Ok((Layout { syntax, marks, start, verbatim }, heading))
+    let splits = syntax.separator != b' ' && 2 * fractions < width;
+    Ok((Layout { syntax, marks, start, verbatim, splits }, heading))
 }
 
 /// The split that finds an expected name, then one that is regular, then that with most numbers.
@@ -106,8 +110,11 @@ struct Shows {
     spelling: bool,
 }
 
-/// Finds how the table writes its numbers, and which columns are read verbatim.
-fn survey<'a>(rows: impl Iterator<Item = &'a Row<'a>>, heading: &mut Heading) -> Vec<bool> {
+/// Finds how the table writes its numbers, which columns are read verbatim, and how many have fractions.
+fn survey<'a>(
+    rows: impl Iterator<Item = &'a Row<'a>>,
+    heading: &mut Heading,
+) -> (Vec<bool>, usize) {
     let (style, mut columns) = (&mut heading.style, vec![Shows::default(); heading.names.len()]);
     let (mut long, mut has_numbers) = (HashSet::default(), [false; 2]);
     for row in rows.filter(|row| !row.is_comment()) {
@@ -145,5 +152,6 @@ fn survey<'a>(rows: impl Iterator<Item = &'a Row<'a>>, heading: &mut Heading) ->
     // A file that quotes all its numbers quotes everything.
     style.quoted_na_is_text = has_numbers != [false, true];
     let other = usize::from(style.plain_decimal != Some(Decimal::Comma));
-    columns.into_iter().map(|shows| shows.spelling || shows.marks[other]).collect()
+    let verbatim = columns.iter().map(|shows| shows.spelling || shows.marks[other]);
+    (verbatim.collect(), points + commas)
 }

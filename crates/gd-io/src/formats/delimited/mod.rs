@@ -5,10 +5,11 @@ mod footer;
 mod header;
 mod layout;
 mod sample;
+mod split;
 
 use super::lines::{Lines, line_ends};
 use super::share::{Piece, Remark, Share, Sink};
-use super::{Expected, Hints};
+use super::{Expected, Hints, float};
 use crate::cell::{Meaning, QUOTED_NA, text::unquoted};
 use crate::error::{Cause, Error, Result};
 use crate::options::Header;
@@ -91,17 +92,28 @@ impl Layout {
         keeps_gaps: bool,
         share: &Share,
     ) -> Result<(Part, usize, Remarks)> {
-        let width = self.verbatim.len();
+        let (width, separator) = (self.verbatim.len(), self.syntax.separator);
         let (mut grid, mut remarks) = (Grid::new(width, Vec::new()), Remarks::default());
         let mut cells = reserved(block.len() / 4)?;
         let mut cursor = Cursor::new(block, self.syntax);
-        let (mut row, mut set_apart) = (0, false);
+        let (mut row, mut set_apart, mut ends) = (0, false, vec![0; width]);
         while !cursor.rest.is_empty() {
             if cursor.skip_filler(width, keeps_gaps) {
                 set_apart = true;
                 continue;
             }
             let (mut start, line) = (cursor.clone(), cursor.lines + 1);
+            if self.splits && split::cell_ends(cursor.rest, separator, &mut ends) {
+                cells.resize((row + 1) * width, 0.0);
+                self.read_split(cursor.rest, &ends, &mut cells[row * width..], |column, raw| {
+                    grid.intern(row, column, raw)
+                });
+                cursor.rest = &cursor.rest[ends[width - 1]..];
+                cursor.next_in_row();
+                grid.start_row(row, line as u64);
+                (row, set_apart) = (row + 1, false);
+                continue;
+            }
             let (mut column, mut spills) = (0, false);
             loop {
                 match self.verbatim.get(column) {
@@ -136,6 +148,38 @@ impl Layout {
         }
         grid.cells = cells;
         Ok((share.finish(grid), cursor.lines, Remarks { ends_with_gap: set_apart, ..remarks }))
+    }
+
+    /// Reads a row without quotes, whose cells end at these bytes of the text.
+    #[inline]
+    fn read_split(
+        &self,
+        text: &[u8],
+        ends: &[usize],
+        row: &mut [f64],
+        mut intern: impl FnMut(usize, &[u8]) -> f64,
+    ) {
+        let mut start = 0;
+        for (column, ((cell, &end), &verbatim)) in
+            row.iter_mut().zip(ends).zip(&self.verbatim).enumerate()
+        {
+            let (rest, length) = (&text[start..], end - start);
+            let number = match verbatim {
+                true => None,
+                false if let Some(whole) = float::whole(rest, length) => Some(whole),
+                false => match float::leading(rest, self.marks[0], false) {
+                    Some((number, read)) if read == length => Some(number),
+                    _ => self.padded(rest),
+                },
+            };
+            *cell = number.unwrap_or_else(|| intern(column, &rest[..length]));
+            start = end + 1;
+        }
+    }
+
+    #[cold]
+    fn padded(&self, text: &[u8]) -> Option<f64> {
+        Cursor::new(text, self.syntax).number(self.marks)
     }
 
     /// Refuses a row in which two quotes that are text, such as ditto marks, enclose other rows.

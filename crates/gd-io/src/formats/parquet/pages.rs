@@ -27,8 +27,14 @@ pub(super) fn pages(
         return Err(ParquetError::General("a column lies outside the file".into()));
     }
     let open = |chunk| SerializedPageReader::new(Arc::new(file.clone()), chunk, rows, None);
-    if chunk.compression_codec() != CompressionCodec::ZSTD {
-        return Ok(Box::new(open(chunk)?));
+    match chunk.compression_codec() {
+        CompressionCodec::ZSTD => {}
+        codec @ (CompressionCodec::BROTLI | CompressionCodec::LZO) => {
+            let advice =
+                format!("it is compressed with {codec:?}; write it with Snappy, zstd, gzip or LZ4");
+            return Err(ParquetError::General(advice));
+        }
+        _ => return Ok(Box::new(open(chunk)?)),
     }
     let as_it_is =
         chunk.clone().into_builder().set_compression(Compression::UNCOMPRESSED).build()?;
