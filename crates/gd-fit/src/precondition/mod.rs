@@ -20,6 +20,9 @@ const SOLVED: f64 = 1e-16;
 /// A flat part is found once the squared move of the margins has fallen by this factor.
 const FLAT: f64 = 1e-26;
 
+/// Whether conjugate gradients may end at a solution, given its residual and that residual's square in the basis.
+type Stop<'s> = &'s dyn Fn(&[f64], &[f64], f64) -> bool;
+
 /// What is known of the curvature around a point.
 pub(crate) struct Geometry<'a> {
     pub hessian: Hessian<'a>,
@@ -140,14 +143,14 @@ impl<'a> Geometry<'a> {
         })
     }
 
-    /// Solves (H + L2)·x = `target` on the basis's coordinates, by conjugate gradients, until `is_done`
-    /// accepts x, the residual and its square in the basis. `times` multiplies by H. Returns x and the residual.
+    /// Solves (H + L2)·x = `target` on the basis's coordinates, by conjugate gradients. `times` multiplies by H.
+    /// Returns x and the residual.
     pub fn solve(
         &self,
         task: &Task<'_>,
         times: &dyn Fn(&[f64]) -> Vec<f64>,
         target: Vec<f64>,
-        is_done: &dyn Fn(&[f64], &[f64], f64) -> bool,
+        is_done: Stop<'_>,
     ) -> (Vec<f64>, Vec<f64>) {
         let (mut x, mut direction) = (vec![0.0; target.len()], vec![0.0; target.len()]);
         let (mut residual, mut last, mut lowest) = (target, f64::INFINITY, f64::INFINITY);

@@ -167,7 +167,7 @@ fn by_signs(
     };
     // Each move costs more than the last. In the end, the next step's sweeps do the job for less.
     let affordable = LITTLE_WORK / size.max(1) as f64;
-    for _ in 0..=affordable.sqrt().min(affordable / MOVE_WORK) as usize {
+    for _ in 0..=affordable.sqrt().min(affordable / MOVE_WORK + flat.ncols() as f64) as usize {
         project(&mut residual, &normals);
         let square = dot(&residual, &residual);
         let mut uphill = factor.apply(&residual[..size]);

@@ -47,6 +47,9 @@ const STARTING_SHARE: usize = 8;
 /// The columns that join L1's working set at a time are half as many as are in use, or at least as many as
 /// have a Gram matrix with this many entries for each column of the data. That costs less than a pass.
 const JOINING: usize = 4;
+/// Columns beyond the number of rows add flat directions, which a step must follow one by one. So only the first of
+/// these numbers may always join, and more only while the set exceeds the rows by less than the second.
+const SURPLUS: (usize, usize) = (25, 100);
 /// A column may join once its gradient is this share of what L1 can hold. It often would a round later.
 const EAGER: f64 = 0.85;
 
@@ -175,7 +178,11 @@ impl Policy {
         if task.penalty.has_l1 && plan.work > (ALL_COLUMNS * pass_work(rows)).max(LITTLE_WORK) {
             plan = self.complete(task, &working_set(task, point));
         }
-        if plan.work <= self.allowance && plan.work.is_finite() { plan } else { self.partial(task) }
+        // With more weights than dense rows, L-BFGS would set most of them, and L1 then free them one by one.
+        let is_wide = !rows.source.shape.is_sparse && rows.count() < rows.dimension();
+        let is_wanted =
+            plan.work <= self.allowance || (is_wide && task.penalty.has_l1 && !task.penalty.has_l2);
+        if is_wanted && plan.work.is_finite() { plan } else { self.partial(task) }
     }
 
     fn complete(self, task: &Task<'_>, places: &[usize]) -> Plan {
@@ -271,6 +278,8 @@ fn working_set(task: &Task<'_>, point: &Point) -> Vec<usize> {
     let mut eager = violations(task, point, EAGER);
     eager.retain(|(place, _)| !is_level(place));
     let room = (chosen.len() / 2).max((JOINING * rows.width()).isqrt());
+    let determined = if task.penalty.has_l2 { rows.width() } else { rows.count() };
+    let room = room.min((determined + SURPLUS.1).saturating_sub(chosen.len()).max(SURPLUS.0));
     if eager.len() > room {
         eager.select_nth_unstable_by(room, |a, b| b.1.total_cmp(&a.1));
     }
