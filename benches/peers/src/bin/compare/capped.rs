@@ -43,9 +43,11 @@ fn vowpal_wabbit(request: &Request, megabytes: u32, weights: &mut [f64]) -> Resu
         ..=1.0 => String::new(),
         passes => format!("--passes {passes} --holdout_off --cache --kill_cache"),
     };
-    let output = "--quiet --predict_only_model --readable_model /dev/stdout";
+    let model = format!("{folder}/vw-model.txt");
+    let output = format!("--quiet --predict_only_model --readable_model {model}");
     let options = format!("--data {folder}/table.vw --loss_function logistic {passes} {output}");
-    for line in run(&format!("{python} -m vowpalwabbit {options}"), megabytes)?.lines() {
+    run(&format!("{python} -m vowpalwabbit {options}"), megabytes)?;
+    for line in std::fs::read_to_string(model)?.lines() {
         let Some((Ok(place), value)) = line.split_once(':').map(|(a, b)| (a.parse::<usize>(), b))
         else {
             continue;
