@@ -38,6 +38,8 @@ mod verdict;
 pub use any_method::AnyMethod;
 pub use diagnosis::{Advice, Diagnosis, Trial};
 pub use error::Error;
+#[doc(hidden)]
+pub use linear_algebra::vectorized;
 pub use measure::{Curvature, GradientCheck, check_gradient};
 pub use methods::{Accelerated, Halt, Lazy, Lbfgs, LineSearch, Method, Stride};
 pub use ndarray;

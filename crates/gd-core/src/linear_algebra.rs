@@ -7,8 +7,9 @@ use fearless_simd::{Level, dispatch};
 const SHORT: usize = 32;
 
 /// Runs a loop over `len` values with the widest vector instructions of this processor.
+#[doc(hidden)]
 #[inline(always)]
-pub(crate) fn vectorized<T>(len: usize, work: impl FnOnce() -> T) -> T {
+pub fn vectorized<T>(len: usize, work: impl FnOnce() -> T) -> T {
     #[inline(never)]
     fn long<T>(work: impl FnOnce() -> T) -> T {
         dispatch!(Level::new(), _ => work())

@@ -68,17 +68,27 @@ impl<F: Real> History<F> {
     /// Returns the length to try first. After a stretch with hardly any curvature, 1 would be a leap.
     #[inline]
     fn aim(&mut self, gradient: &[F], scales: &[f64]) -> f64 {
+        // In the plane, loops of unknown length cost more than their arithmetic.
+        match gradient {
+            &[a, b] => self.two_loops(&[a, b], scales),
+            _ => self.two_loops(gradient, scales),
+        }
+    }
+
+    #[inline(always)]
+    fn two_loops(&mut self, gradient: &[F], scales: &[f64]) -> f64 {
         let Self { search: Search { direction, .. }, pairs, known, gamma } = self;
-        let pairs = &mut pairs[..*known];
+        let (pairs, n) = (&mut pairs[..*known], gradient.len());
+        let direction = &mut direction[..n];
         direction.iter_mut().zip(gradient).for_each(|(d, &g)| *d = -g);
-        let mut product = dot(&pairs[0].s, direction);
+        let mut product = dot(&pairs[0].s[..n], direction);
         let last_promise = pairs[0].rho.recip() + product.abs();
         for i in 0..pairs.len() {
             pairs[i].alpha = pairs[i].rho * product;
             let next = pairs.get(i + 1).map_or(&pairs[i].y, |older| &older.s);
-            product = add_scaled_then_dot(direction, -pairs[i].alpha, &pairs[i].y, next);
+            product = add_scaled_then_dot(direction, -pairs[i].alpha, &pairs[i].y[..n], &next[..n]);
         }
-        let Pair { y, rho, .. } = &pairs[0];
+        let (y, rho) = (&pairs[0].y[..n], pairs[0].rho);
         if scales.len() == direction.len() {
             precondition(direction, (rho * scaled_square(y, scales)).recip(), scales);
         } else {
@@ -86,11 +96,15 @@ impl<F: Real> History<F> {
             *gamma = Some((rho * size * size).recip()).filter(|gamma| gamma.is_normal());
             scale(direction, gamma.unwrap_or(1.0));
         }
-        product = dot(&pairs[pairs.len() - 1].y, direction);
+        product = dot(&pairs[pairs.len() - 1].y[..n], direction);
         for (i, pair) in pairs.iter().enumerate().rev() {
             let next = i.checked_sub(1).map_or(gradient, |newer| &pairs[newer].y);
-            product =
-                add_scaled_then_dot(direction, pair.alpha - pair.rho * product, &pair.s, next);
+            product = add_scaled_then_dot(
+                direction,
+                pair.alpha - pair.rho * product,
+                &pair.s[..n],
+                &next[..n],
+            );
         }
         (GROWTH * last_promise / product.abs()).min(1.0)
     }

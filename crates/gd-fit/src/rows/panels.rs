@@ -135,8 +135,13 @@ impl Panel<'_> {
 
     /// Adds Σ h·xᵢ·xⱼ for the first `size` places i to each column j of `sums`, from the diagonal down.
     pub fn add_products(&mut self, outputs: (usize, usize), size: usize, sums: &mut [f64]) {
-        if sums.is_empty() {
-            return;
+        match sums {
+            [] => return,
+            // The intercepts of hundreds of classes make many thousands of such products.
+            [sum] if size == 1 => {
+                return *sum += self.rows(outputs).map(|(h, row)| h * row[0] * row[0]).sum::<f64>();
+            }
+            _ => {}
         }
         let (count, weighted) = (sums.len() / size, std::mem::take(&mut self.spare));
         dispatch!(Level::new(), _ => for ((h, row), weighted) in self.rows(outputs).zip(weighted.chunks_mut(self.values.ncols())) {
@@ -166,8 +171,11 @@ impl Panel<'_> {
         (first, places): (usize, &[usize]),
         moments: &mut [[f64; 2]],
     ) {
+        if places.is_empty() {
+            return;
+        }
         let (mut sums, mut squares) = (vec![0.0; places.len()], vec![0.0; places.len()]);
-        dispatch!(Level::new(), _ => for (h, row) in self.rows(outputs).take_while(|_| !places.is_empty()) {
+        dispatch!(Level::new(), _ => for (h, row) in self.rows(outputs) {
             for ((sum, square), x) in sums.iter_mut().zip(&mut squares).zip(&row[first..]) {
                 (*sum, *square) = (*sum + h * x, *square + h * x * x);
             }

@@ -73,7 +73,7 @@ impl Quadratic {
     }
 
     /// Calls `each` with every slot of `slots`, its weight and its entry of Mx.
-    #[inline]
+    #[inline(always)]
     fn product<F: Real, T>(
         &self,
         w: &[F],
@@ -83,7 +83,9 @@ impl Quadratic {
         let slots = slots.zip(w.iter().map(|w| w.wide()));
         match &self.0 {
             Form::Diagonal(diagonal) => {
-                slots.zip(diagonal).for_each(|((slot, x), m)| each(slot, x, m * x))
+                for ((slot, x), m) in slots.zip(diagonal) {
+                    each(slot, x, m * x);
+                }
             }
             Form::Symmetric(matrix) => slots.zip(matrix.rows()).for_each(|((slot, x), row)| {
                 each(slot, x, row.iter().zip(w).map(|(m, w)| m * w.wide()).sum());
@@ -102,7 +104,11 @@ impl<F: Real> Objective<F> for Quadratic {
 
     #[inline]
     fn gradient(&self, w: &[F], _: Batch<'_>, gradient: &mut [F]) {
-        self.product(w, gradient.iter_mut(), |g, _, mx| *g = F::of(2.0 * mx));
+        gd_core::vectorized(
+            w.len(),
+            #[inline(always)]
+            || self.product(w, gradient.iter_mut(), |g, _, mx| *g = F::of(2.0 * mx)),
+        );
     }
 
     fn dimension(&self) -> Option<usize> {

@@ -1,3 +1,4 @@
+use crate::linear::kernel::LANES;
 use crate::linear::scratch::Scratch;
 use std::ops::Range;
 
@@ -65,8 +66,11 @@ pub fn reduce_over_rows(
     }
     // A power of two divides evenly among the usual numbers of threads.
     let chunks = 1 << chunks.ilog2();
-    let add =
-        |chunk, part: &mut [f64]| add(rows * chunk / chunks..rows * (chunk + 1) / chunks, part);
+    // Cuts fall between the kernel's groups of rows, where there are enough.
+    let grain = if rows >= LANES * chunks { LANES } else { 1 };
+    let cut =
+        |chunk: usize| if chunk == chunks { rows } else { rows * chunk / chunks / grain * grain };
+    let add = |chunk, part: &mut [f64]| add(cut(chunk)..cut(chunk + 1), part);
     reduce_halves(0..chunks, merge, total, &add);
 }
 

@@ -1,11 +1,12 @@
 //! The rows of a batch in blocks that stay in the cache, and the two products with a block.
 
+use super::columns::Columns;
 use super::dense::{DenseRows, Starts, Upcoming};
 use super::shape::Shape;
 use super::{LANES, Lanes, add_product, prefetch};
-use crate::Matrix;
 use crate::linear::scratch::Scratch;
 use crate::linear::sparse_rows::SparseRows;
+use crate::{Matrix, Merge};
 use fearless_simd::{Level, dispatch};
 use gd_core::Batch;
 use ndarray::{ArrayView2, ArrayViewMut2};
@@ -17,13 +18,13 @@ use std::ops::Range;
 pub(super) const GROUPS: usize = 16;
 /// The values in a block that is to stay in the first cache together with the next, and in the second.
 const NEAR: usize = 1000;
-const FAIRLY_NEAR: usize = 1 << 16;
+pub(super) const FAIRLY_NEAR: usize = 1 << 16;
 
 /// The numbers of eight rows.
-type Group = [usize; LANES];
+pub(super) type Group = [usize; LANES];
 
 /// The order in which a batch's rows are wanted.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Order {
     Given,
     Any,
@@ -41,6 +42,8 @@ pub(super) struct Block<'a> {
 #[derive(Clone, Copy)]
 enum Values<'a> {
     Dense(DenseRows<'a>),
+    /// The block's piece of each column, as the rows of its transpose, for which the two products change places.
+    Transposed(DenseRows<'a>, Upcoming<'a>),
     /// For many outputs: copies, each ending in the intercept's 1.
     Copies(ArrayView2<'a, f64>),
     Sparse(SparseRows<'a>),
@@ -95,7 +98,15 @@ pub(super) fn for_each(
 ) {
     let (matrix, lines, by_columns) = (&shape.matrix, shape.lines(), shape.matrix.is_by_columns());
     let (count, per_group) = (batch.count(matrix.rows()), LANES * matrix.values_per_row());
+    let whole = count / LANES * LANES;
+    if by_columns && whole > 0 && whole < count {
+        // A group that is not full has to be copied, and should not make a whole block be.
+        for_each(shape, batch.part(0..whole), order, each);
+        return for_each(shape, batch.part(whole..count), order, each);
+    }
+    let columns = Columns::of(shape);
     let size = match by_columns || shape.is_across {
+        _ if columns.is_some() => GROUPS,
         true => (FAIRLY_NEAR / per_group.max(LANES * shape.outputs)).clamp(GROUPS / 4, GROUPS),
         // Scattered rows are slower to come, and are fetched from further ahead.
         false if matches!(batch, Batch::List(_)) => (2 * NEAR / per_group).clamp(1, GROUPS / 2),
@@ -121,6 +132,8 @@ pub(super) fn for_each(
             && let Some(rows) = DenseRows::new(all, &this.starts[..this.groups], lines)
         {
             Values::Dense(rows)
+        } else if let Some((pieces, upcoming)) = columns.as_ref().and_then(|columns| columns.piece(groups)) {
+            Values::Transposed(pieces, upcoming)
         } else {
             let copies = scratch.take(size.min(total) * LANES * stride);
             let starts: &[Starts; GROUPS] = copied.get_or_insert_with(|| {
@@ -192,6 +205,13 @@ impl Block<'_> {
                     }
                 }
             }
+            Values::Transposed(x, upcoming) => {
+                for (output, weights) in weights.chunks(stride).enumerate() {
+                    let margins = &mut margins[output * GROUPS * LANES..];
+                    margins[..self.len].fill(weights[stride - LANES]);
+                    x.add_scaled(weights.as_chunks().0, margins.as_chunks_mut().0, upcoming);
+                }
+            }
             Values::Dense(x) => {
                 let mut upcoming = self.upcoming;
                 for output in 0..shape.outputs {
@@ -233,6 +253,17 @@ impl Block<'_> {
                         total += slope;
                     }
                     gradient[stride - LANES] += total;
+                }
+            }
+            Values::Transposed(x, upcoming) => {
+                let mut scratch = Scratch::new();
+                let part = scratch.zeros(stride);
+                for (gradient, slopes) in
+                    gradient.chunks_mut(stride).zip(slopes.chunks(GROUPS * LANES))
+                {
+                    x.margins((slopes.as_chunks().0, 0.0), part.as_chunks_mut().0, upcoming, false);
+                    part[stride - LANES] = ndarray::aview1(&slopes[..self.len]).sum();
+                    Merge::Sum.apply(gradient, part);
                 }
             }
             Values::Dense(x) => {

@@ -2,6 +2,7 @@
 //! the gradient, while the block is still in the cache.
 
 mod block;
+mod columns;
 mod dense;
 mod product;
 mod shape;

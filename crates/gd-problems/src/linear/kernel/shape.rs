@@ -60,14 +60,17 @@ impl<'a> Shape<'a> {
         if self.is_across { (self.stride(), 1) } else { (1, GROUPS * LANES) }
     }
 
-    /// Room for a block's margins.
+    /// Room for a block's margins, and a spare line.
     pub fn margins_len(&self) -> usize {
-        GROUPS * LANES * self.outputs.max(self.steps().0)
+        GROUPS * LANES * self.outputs.max(self.steps().0) + LANES
     }
 
     pub fn work_per_row(&self) -> usize {
         let sparse = matches!(self.matrix, Matrix::Sparse(_));
-        self.outputs * (self.matrix.values_per_row() * if sparse { 4 } else { 1 } + 2 * LANES)
+        let work =
+            self.outputs * (self.matrix.values_per_row() * if sparse { 4 } else { 1 } + 2 * LANES);
+        // Rated lower, a matrix that is stored by columns gets longer chunks, which are read faster.
+        if self.matrix.is_by_columns() { work / 2 } else { work }
     }
 
     /// Where an output's first weight is, the step to its next, and where its intercept is.
