@@ -37,7 +37,7 @@ pub enum Error {
     TooManyCoefficients { found: usize, limit: usize },
     /// The memory budget is smaller than what the fit keeps for each coefficient.
     #[error(
-        "a model of {coefficients} coefficients needs a memory budget of at least {} MB, but it is {} MB",
+        "not enough memory: a model of {coefficients} coefficients needs a budget of at least {} MB, and has {} MB",
         needed.div_ceil(1_000_000),
         *budget as f64 / 1e6
     )]

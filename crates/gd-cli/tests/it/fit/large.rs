@@ -103,7 +103,7 @@ fn a_budget_that_is_too_small_is_named() {
     let folder = Folder::with(&[("rows", &rows)]);
     folder.refuses(
         "fit rows --l2 1 --memory 1MB",
-        "10000 coefficients needs a memory budget of at least 4 MB",
+        "10000 coefficients needs a budget of at least 4 MB",
     );
     folder.refuses("fit rows --memory 10", "budget");
     folder.refuses("fit rows --memory much", "--memory");
