@@ -12,12 +12,15 @@ use gd_core::Objective;
 use std::{collections::BTreeMap, thread, time::Duration};
 
 /// The runs and seconds that make a timing. The first run is a warm-up.
-const ENOUGH: [(usize, f64); 2] = [(4, 0.5), (2, 3.0)];
+const ENOUGH: [(usize, f64); 2] = [(4, 0.3), (2, 1.5)];
+/// The timings of gd, the read and the fastest peer, whose median counts.
+const TURNS: usize = 3;
 /// The relative difference at which standard errors agree, near an optimum.
 const ERRORS_AGREE: f64 = 1e-2;
 
 pub struct Timing {
     pub solver: &'static str,
+    tolerance: f64,
     pub median: f64,
     /// The distance between the quartiles, over the median.
     pub spread: f64,
@@ -65,12 +68,19 @@ impl Referee {
             let mut measure = |solver, tolerance, expected: Option<&Vec<f64>>| {
                 self.measure(level, solver, Request { tolerance, ..request.clone() }, expected)
             };
-            let (ours, our_answer) = measure(OURS, 0.0, optimum.as_ref())?;
+            let (mut ours, our_answer) = measure(OURS, 0.0, optimum.as_ref())?;
             let read = has_read.then(|| measure(PLAIN_READ, 0.0, None)).transpose()?;
-            let mut peers = vec![];
+            let (mut read, mut peers) = (read.map(|(timing, _)| timing), vec![]);
+            let expected = optimum.as_ref().or(Some(&our_answer));
             for &solver in solvers {
                 let Some(tolerance) = findings.tolerance(solver) else { continue };
-                match measure(solver, tolerance, optimum.as_ref().or(Some(&our_answer))) {
+                let mut timed = measure(solver, tolerance, expected);
+                // Other instructions round differently, and a solver may then stop just short.
+                let is_short = |timing: &Timing| timing.error > Some(request.job.agreement());
+                if tolerance > 0.0 && timed.as_ref().is_ok_and(|(timing, _)| is_short(timing)) {
+                    timed = measure(solver, tolerance / 3.0, expected);
+                }
+                match timed {
                     Ok((timing, _)) => peers.push(timing),
                     Err(error) => {
                         eprintln!("  {error:#}");
@@ -79,7 +89,26 @@ impl Referee {
                 }
             }
             peers.sort_by(|a, b| a.median.total_cmp(&b.median));
-            heats.push(Heat { level, ours, read: read.map(|(timing, _)| timing), peers });
+            // The machine's speed drifts, so those whose times make the ratios take turns.
+            let turns = if peers.is_empty() { 1 } else { TURNS };
+            let mut finalists = Vec::from_iter(
+                [&mut ours]
+                    .into_iter()
+                    .chain(&mut read)
+                    .chain(peers.first_mut())
+                    .map(|it| (vec![it.median], it)),
+            );
+            for _ in 1..turns {
+                for (medians, timing) in &mut finalists {
+                    medians.push(measure(timing.solver, timing.tolerance, None)?.0.median);
+                }
+            }
+            for (mut medians, timing) in finalists {
+                medians.sort_by(f64::total_cmp);
+                timing.median = medians[medians.len() / 2];
+            }
+            peers.sort_by(|a, b| a.median.total_cmp(&b.median));
+            heats.push(Heat { level, ours, read, peers });
         }
         Ok(Results { heats, searches: findings.solvers })
     }
@@ -118,6 +147,7 @@ impl Referee {
         // The threads of the last contender spin for a moment before they sleep.
         thread::sleep(Duration::from_millis(150));
         let steps = if let Job::Steps { steps, .. } = request.job { steps as f64 } else { 1.0 };
+        let tolerance = request.tolerance;
         let reply = self.trial(level, Request { solver: solver.into(), ..request }, LONGEST)?;
         let Reply { answer, mut seconds } =
             reply.with_context(|| format!("{solver} took too long"))?;
@@ -130,7 +160,7 @@ impl Referee {
         };
         let (median, spread) = (quartile(2) / steps, (quartile(3) - quartile(1)) / quartile(2));
         let error = expected.map(|expected| distance(&answer, expected));
-        Ok((Timing { solver, median, spread, error }, answer))
+        Ok((Timing { solver, tolerance, median, spread, error }, answer))
     }
 
     /// Runs a solver. For a model the answer becomes its objective, and for a picture its size.

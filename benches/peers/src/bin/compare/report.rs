@@ -87,7 +87,7 @@ impl fmt::Display for Row<'_> {
         for heat in heats {
             let level = heat.level.to_string();
             for timing in [&heat.ours].into_iter().chain(&heat.read).chain(&heat.peers) {
-                let Timing { solver, median, spread, error } = timing;
+                let Timing { solver, median, spread, error, .. } = timing;
                 let error = error.map_or(String::new(), |error| format!(", off by {error:.0e}"));
                 let (time, spread) = (duration(*median), 50.0 * spread);
                 writeln!(f, "  {level:9}{solver:36}{time} ± {spread:.0}%{error}")?;
