@@ -1,7 +1,10 @@
 //! The Gauss–Newton model of the loss around a point.
 
 use super::squares::{Local, ROUNDING};
-use faer::{Mat, Side};
+use faer::diag::DiagMut;
+use faer::dyn_stack::MemStack;
+use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
+use faer::{MatMut, MatRef, Par};
 use ndarray::{Array1, Array2};
 
 /// Of the scaled Gauss–Newton matrix, whose diagonal is 1, a smaller eigenvalue is rounding.
@@ -26,16 +29,17 @@ impl Quadratic {
     pub fn new(local: Local, free: &[usize], scales: Array1<f64>) -> Self {
         let scale = |i: usize| if scales[free[i]] > 0.0 { scales[free[i]] } else { 1.0 };
         let size = free.len();
-        let scaled = Mat::from_fn(size, size, |i, j| {
+        let entry = |at: usize| {
+            let (i, j) = (at % size, at / size);
             local.products[[free[i], free[j]]] / scale(i) / scale(j)
-        });
+        };
         let (mut values, mut slopes) = (Array1::zeros(size), Array1::zeros(size));
         let mut directions = Array2::zeros((scales.len(), size));
-        if let Ok(eigen) = scaled.self_adjoint_eigen(Side::Lower) {
+        if let Some((found, vectors)) = eigen(&Vec::from_iter((0..size * size).map(entry)), size) {
             for k in 0..size {
-                values[k] = eigen.S()[k].max(0.0);
+                values[k] = found[k].max(0.0);
                 for (i, &place) in free.iter().enumerate() {
-                    directions[[place, k]] = eigen.U()[(i, k)] / scale(i);
+                    directions[[place, k]] = vectors[k * size + i] / scale(i);
                     slopes[k] += local.gradient[place] * directions[[place, k]];
                 }
             }
@@ -81,4 +85,25 @@ impl Quadratic {
     pub fn basis(&self) -> Array2<f64> {
         &self.directions / &self.values.sqrt()
     }
+}
+
+/// The eigenvalues of a symmetric matrix, and its eigenvectors one after another. For a few parameters, faer's own
+/// aligned buffers would take as long as the arithmetic.
+fn eigen(matrix: &[f64], size: usize) -> Option<(Vec<f64>, Vec<f64>)> {
+    let (mut values, mut vectors) = (vec![0.0; size], vec![0.0; size * size]);
+    let scratch = self_adjoint_evd_scratch::<f64>(
+        size,
+        ComputeEigenvectors::Yes,
+        Par::Seq,
+        Default::default(),
+    );
+    let found = self_adjoint_evd(
+        MatRef::from_column_major_slice(matrix, size, size),
+        DiagMut::from_slice_mut(&mut values),
+        Some(MatMut::from_column_major_slice_mut(&mut vectors, size, size)),
+        Par::Seq,
+        MemStack::new(&mut Box::new_uninit_slice(scratch.unaligned_bytes_required())),
+        Default::default(),
+    );
+    found.is_ok().then_some((values, vectors))
 }

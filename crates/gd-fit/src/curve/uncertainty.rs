@@ -10,9 +10,9 @@ const DETERMINED: f64 = 1e-5;
 
 /// The inverse of the Gauss–Newton matrix, as far as it has one.
 pub(super) struct Inverse {
-    matrix: Array2<f64>,
+    /// Its product with its transpose is the inverse.
+    root: Array2<f64>,
     free: Vec<usize>,
-    rank: usize,
     /// The parameters that can change, with others, and leave the curve as it is.
     pub undetermined: Vec<usize>,
 }
@@ -27,7 +27,7 @@ impl Inverse {
             |&i: &usize| flat.iter().any(|&k| (directions[[i, k]] * norms[i]).abs() > DETERMINED);
         let root = directions.select(Axis(1), &curved) / values.select(Axis(0), &curved).sqrt();
         let undetermined = free.iter().copied().filter(is_moved).collect();
-        Self { matrix: root.dot(&root.t()), free, rank: curved.len(), undetermined }
+        Self { root, free, undetermined }
     }
 
     /// None if there are no more rows than parameters.
@@ -38,12 +38,13 @@ impl Inverse {
         covariance: Covariance,
     ) -> Option<Uncertainty> {
         let degrees =
-            squares.counted_rows().checked_sub(self.rank).filter(|&left| left > 0)? as f64;
+            squares.counted_rows().checked_sub(self.root.ncols()).filter(|&left| left > 0)? as f64;
+        let inverse = self.root.dot(&self.root.t());
         let variances = match covariance {
-            Covariance::Classical => &self.matrix * (2.0 * local.loss / degrees),
+            Covariance::Classical => &inverse * (2.0 * local.loss / degrees),
             Covariance::Robust => {
                 let scores = squares.at(local.parameters.clone(), Products::Scores).products;
-                self.matrix.dot(&scores).dot(&self.matrix) / squares.table.count as f64
+                inverse.dot(&scores).dot(&inverse) / squares.table.count as f64
             }
         };
         // The first place is an intercept's.
