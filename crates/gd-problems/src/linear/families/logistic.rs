@@ -15,6 +15,17 @@ impl Family for Logistic {
 
     #[inline(always)]
     fn apply<S: Simd>(self, simd: S, margins: &mut [Lanes], y: f64x8<S>) -> f64x8<S> {
+        let (plain, small) = self.apply_in_parts(simd, margins, y);
+        plain + ln_1p(small.expect("this loss has both parts"))
+    }
+
+    #[inline(always)]
+    fn apply_in_parts<S: Simd>(
+        self,
+        simd: S,
+        margins: &mut [Lanes],
+        y: f64x8<S>,
+    ) -> (f64x8<S>, Option<f64x8<S>>) {
         let [zero, one] = [f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0)];
         let z = f64x8::load_array(simd, margins[0]);
         // Written with e^−|z| alone, so that nothing overflows and small losses keep their digits.
@@ -23,7 +34,7 @@ impl Family for Logistic {
         let small = exp_of_negative(-z.abs());
         let is_right = wrongness.simd_lt(zero);
         margins[0] = *(sign * is_right.select(small, one) / (small + 1.0));
-        is_right.select(zero, wrongness) + ln_1p(small)
+        (is_right.select(zero, wrongness), Some(small))
     }
 
     /// p(1 − p)

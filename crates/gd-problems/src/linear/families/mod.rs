@@ -11,6 +11,7 @@ use super::check_rows;
 use super::kernel::{LANES, Lanes};
 use crate::Error;
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use gd_simd::math::ln_1p;
 use serde::{Deserialize, Serialize};
 
 /// How a row's margin z = intercept + x·w is compared with its target y.
@@ -43,6 +44,17 @@ trait Family: Copy {
     fn link(self, means: &mut [f64]);
     fn inverse_link(self, margins: &mut [f64]);
     fn escape(self, y: f64) -> f64;
+
+    /// As `apply`, with the loss as the first part plus ln(1 + the second), if there is one.
+    #[inline(always)]
+    fn apply_in_parts<S: Simd>(
+        self,
+        simd: S,
+        margins: &mut [Lanes],
+        y: f64x8<S>,
+    ) -> (f64x8<S>, Option<f64x8<S>>) {
+        (self.apply(simd, margins, y), None)
+    }
 
     /// With the canonical link it is the mean less the target.
     fn slope(self, y: f64, margins: &mut [f64]) {
@@ -146,9 +158,20 @@ impl Loss {
             margins: &mut [Lanes],
             y: &Lanes,
             weights: &Lanes,
+            pending: &mut Option<f64x8<S>>,
         ) -> f64x8<S> {
             let (weights, zero) = (f64x8::load_array_ref(simd, weights), f64x8::splat(simd, 0.0));
-            let losses = family.apply(simd, margins, f64x8::load_array_ref(simd, y));
+            let (mut losses, part) =
+                family.apply_in_parts(simd, margins, f64x8::load_array_ref(simd, y));
+            if weights.simd_eq(1.0).all_true() {
+                // One logarithm serves all groups: ln(1 + a) + ln(1 + b) = ln(1 + a + b + ab).
+                if let Some(b) = part {
+                    *pending = Some(if let Some(a) = *pending { a.mul_add(b, a + b) } else { b });
+                }
+                return losses;
+            } else if let Some(part) = part {
+                losses += ln_1p(part);
+            }
             // A row that does not count may overflow, and 0·∞ is not 0.
             let counts = weights.simd_gt(0.0);
             for slope in margins {
@@ -157,9 +180,12 @@ impl Loss {
             counts.select(losses, zero) * weights
         }
         dispatch!(Level::new(), simd => with_family!(self, family => {
-            let (outputs, mut sum) = (self.outputs(), f64x8::splat(simd, 0.0));
+            let (outputs, mut sum, mut pending) = (self.outputs(), f64x8::splat(simd, 0.0), None);
             for (g, (y, weights)) in targets.iter().zip(weights).enumerate() {
-                sum += add(simd, family, &mut margins[g * outputs..][..outputs], y, weights);
+                sum += add(simd, family, &mut margins[g * outputs..][..outputs], y, weights, &mut pending);
+            }
+            if let Some(part) = pending {
+                sum += ln_1p(part);
             }
             *total = *(sum + f64x8::load_array_ref(simd, total));
         }));

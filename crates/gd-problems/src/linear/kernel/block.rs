@@ -34,6 +34,8 @@ pub(super) struct Block<'a> {
     /// The rows. The last is repeated to fill its group.
     pub groups: &'a [Group],
     pub len: usize,
+    /// Whether the rows are consecutive.
+    is_run: bool,
     next: &'a [Group],
     upcoming: Upcoming<'a>,
     values: Values<'a>,
@@ -114,7 +116,10 @@ pub(super) fn for_each(
     };
     let (batch, total) = (batch.part(0..count), count.div_ceil(LANES));
     let groups_from = |first: usize| first..total.min(first + size);
-    let spread = order == Order::Any && !by_columns && !matches!(matrix, Matrix::Sparse(_));
+    // Rows of one line wait for their loss, and not for memory.
+    let spread =
+        order == Order::Any && lines > 1 && !by_columns && !matches!(matrix, Matrix::Sparse(_));
+    let is_run = !spread && !matches!(batch, Batch::List(_));
     let (in_place, (start, row_bytes, value_bytes)) =
         (shape.in_place().filter(|_| !shape.is_across), matrix.addresses());
     let stride = if shape.is_across { matrix.columns() + 1 } else { lines * LANES };
@@ -151,7 +156,7 @@ pub(super) fn for_each(
             matrix.prefetch_pages(next.rows[..ahead].as_flattened());
         }
         let upcoming = Upcoming { values: start, groups: &next.starts[..ahead], line: LANES * value_bytes };
-        each(&Block { groups, len, next: &next.rows[..ahead], upcoming, values });
+        each(&Block { groups, len, is_run, next: &next.rows[..ahead], upcoming, values });
     });
     SPARE.set(Some(places));
 }
@@ -164,6 +169,13 @@ impl Block<'_> {
     /// Writes each row's entry of `column`, and fetches those of the next block.
     #[inline(always)]
     pub fn gather(&self, column: &[f64], out: &mut [Lanes]) {
+        if self.is_run && self.len.is_multiple_of(LANES) {
+            self.next
+                .iter()
+                .for_each(|group| prefetch(column.as_ptr().wrapping_add(group[LANES - 1])));
+            let values = column[self.groups[0][0]..][..self.len].as_chunks().0;
+            return out.iter_mut().zip(values).for_each(|(out, values)| *out = *values);
+        }
         for group in self.next {
             group.iter().for_each(|&row| prefetch(column.as_ptr().wrapping_add(row)));
         }
