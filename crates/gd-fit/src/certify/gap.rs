@@ -31,7 +31,7 @@ impl Gap {
         let (mut q, distance) = hessian.perturb(step, &point.weights, stretch);
         add_scaled(&mut q, 1.0, &point.gradient);
         // The product's own error is at most ε·Σₖ|Hᵢₖ·stepₖ|, and |Hᵢₖ| ≤ √(Hᵢᵢ·Hₖₖ).
-        let gross: f64 = gram.curvatures().map(|(k, h)| h.sqrt() * step[k].abs()).sum();
+        let gross = gram.gross(step);
         let mut rounding = task.gradient_rounding(point);
         gram.curvatures().for_each(|(i, h)| rounding[i] += PRODUCT_ROUNDING * h.sqrt() * gross);
         Self { rows: distance / stretch, coordinates: in_coordinates(task, point, &q, &rounding) }

@@ -39,7 +39,11 @@ impl Fit<'_> {
         if needed > budget {
             return Err(Error::Budget { coefficients: found, needed, budget });
         }
-        if loss.is_classifier() { table.encode(&classes) } else { table.check_targets(loss) }?;
+        if !loss.is_classifier() {
+            table.check_targets(loss)?;
+        } else if classes.iter().zip(0..).any(|(&class, index)| class != f64::from(index)) {
+            table.encode(&classes)?;
+        }
         let table = Arc::new(table);
         let fit = || self.fit(Source::new(table.clone(), loss, self.intercept), classes);
         // Threads that are handed work from within their pool are still awake from the last pass.

@@ -39,10 +39,21 @@ impl<'a> Geometry<'a> {
         let (gram, stored) =
             (!task.penalty.has_l1).then(|| hessian.store(&layout)).flatten().unzip();
         let gram = gram.unwrap_or_else(|| hessian.gram(&layout));
-        let basis = Basis::new(task, &hessian, &gram, &|i| task.penalty.is_free(weights, i));
+        let geometry = Self::of(task, hessian, (layout, gram), weights);
         // The entries have too few digits for a weak direction.
-        let stored = stored.filter(|_| basis.factors.iter().all(Factor::is_plain));
-        Self { hessian, layout, gram, basis, stored }
+        let stored = stored.filter(|_| geometry.basis.factors.iter().all(Factor::is_plain));
+        Self { stored, ..geometry }
+    }
+
+    /// The same from a Gram matrix that is known.
+    pub fn of(
+        task: &Task<'a>,
+        hessian: Hessian<'a>,
+        (layout, gram): (Layout, Gram),
+        weights: &[f64],
+    ) -> Self {
+        let basis = Basis::new(task, &hessian, &gram, &|i| task.penalty.is_free(weights, i));
+        Self { hessian, layout, gram, basis, stored: None }
     }
 
     /// Factors again, for the task's L2 and the coordinates that are free at `weights`.

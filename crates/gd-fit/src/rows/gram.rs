@@ -1,9 +1,10 @@
 //! A Hessian as a matrix: a weighted Gram matrix of the columns, whole or in part.
 
+use super::entries::{self, Entries, Reading};
 use super::hessian::entry;
 use super::source::Block;
 use super::{Hessian, panels};
-use faer::{Mat, MatRef};
+use faer::{Mat, MatRef, Scale};
 use gd_problems::Merge;
 
 /// Which entries of the Hessian are summed. Each list holds places in ascending order.
@@ -33,6 +34,7 @@ impl Layout {
 }
 
 /// A block on the diagonal of the Hessian: [[matrix, cross], [crossᵀ, diag(diagonal)]].
+#[derive(Clone)]
 pub(crate) struct Part {
     /// Those of the dense places, and then those of the levels.
     pub coordinates: Vec<usize>,
@@ -95,6 +97,22 @@ impl Gram {
         in_parts.chain(self.loose.iter().map(|loose| (loose.coordinate, loose.curvature)))
     }
 
+    /// Σ √Hᵢᵢ·|stepᵢ|: how far the margins would move if no column made up for another.
+    pub fn gross(&self, step: &[f64]) -> f64 {
+        self.curvatures().map(|(i, h)| h.sqrt() * step[i].abs()).sum()
+    }
+
+    /// That of several sets of rows together, from each one's share of them and its own. All must be one
+    /// part, of the same dense places alone.
+    pub fn pooled(sets: &[(f64, &Self)]) -> Self {
+        let mut sum = sets[0].1.parts[0].clone();
+        sum.matrix.fill(0.0);
+        for &(share, Self { parts, .. }) in sets {
+            sum.matrix += Scale(share) * &parts[0].matrix;
+        }
+        Self { parts: vec![sum], loose: vec![] }
+    }
+
     /// The same with every column loose. Its outputs must not be coupled.
     pub fn diagonal(&self, intercept: usize) -> Self {
         let mut loose = self.loose.clone();
@@ -112,21 +130,13 @@ impl Gram {
 }
 
 /// The sums for one pair of outputs.
-struct Sums<'s> {
+pub(super) struct Sums<'s> {
     /// The lower triangle, by columns.
-    dense: &'s mut [f64],
+    pub dense: &'s mut [f64],
     /// For each level, its sums with the dense places and then with itself.
-    levels: &'s mut [f64],
+    pub levels: &'s mut [f64],
     /// Σc·x and Σc·x² for every place, if any is loose.
-    moments: &'s mut [[f64; 2]],
-}
-
-/// Where a column's values go.
-#[derive(Clone, Copy)]
-enum Slot {
-    Dense(u32),
-    Level(u32),
-    Other,
+    pub moments: &'s mut [[f64; 2]],
 }
 
 struct Summation<'s, 'a> {
@@ -136,6 +146,8 @@ struct Summation<'s, 'a> {
     pairs: Vec<(usize, usize)>,
     /// The values in a pair's sums.
     len: usize,
+    /// For sparse rows.
+    readings: Vec<Reading>,
 }
 
 impl Hessian<'_> {
@@ -146,7 +158,8 @@ impl Hessian<'_> {
         let pairs = Vec::from_iter((0..rows.outputs()).flat_map(partners));
         let moments = if layout.loose.is_empty() { 0 } else { 2 * rows.width() };
         let len = size * size + layout.levels.len() * (size + 1) + moments;
-        let summation = Summation { hessian: self, layout, pairs, len };
+        let readings = if shape.is_sparse { entries::readings(rows, layout) } else { vec![] };
+        let summation = Summation { hessian: self, layout, pairs, len, readings };
 
         let (pairs, stored) = (summation.pairs.len(), size.min(shape.values_per_row + 1));
         let work = match shape.is_sparse {
@@ -188,66 +201,15 @@ impl Summation<'_, '_> {
     }
 
     fn add_sparse(&self, block: &Block<'_, '_>, sums: &mut [f64]) {
-        let (rows, layout) = (&self.hessian.rows, self.layout);
-        let (columns, first, size) = (&*rows.columns, rows.intercept(), layout.dense.len());
-        let mut slots = vec![Slot::Other; rows.width()];
-        layout.dense.iter().zip(0..).for_each(|(&place, i)| slots[place] = Slot::Dense(i));
-        layout.levels.iter().zip(0..).for_each(|(&place, i)| slots[place] = Slot::Level(i));
-        let (slots, centres, scales) =
-            (&slots[first..], &columns.centre[first..], &columns.scale[first..]);
-        let has_columns = size + layout.levels.len() + layout.loose.len() > first;
-        // A row's standard values in the dense places, the levels and the others, each with its slot or place.
-        let mut lists = [size, layout.levels.len(), rows.width()].map(|len| vec![(0, 0.0); len]);
-        lists[0][..first].fill((0, 1.0));
-        let ([dense, levels, others], mut c) =
-            (lists.each_mut().map(|list| &mut list[..]), vec![0.0; rows.outputs()]);
-        block.sweep(
-            &self.hessian.models,
-            &mut [],
-            #[inline(always)]
-            |row, margins| {
-                self.hessian.curvature(row, margins, &mut c);
-                let mut counts = [first, 0, 0];
-                if has_columns {
-                    block.matrix.visit_row(
-                        row.index,
-                        #[inline(always)]
-                        |j, value| {
-                            let x = (value - centres[j]) * scales[j];
-                            match slots[j] {
-                                Slot::Dense(i) => {
-                                    (dense[counts[0]], counts[0]) = ((i as usize, x), counts[0] + 1)
-                                }
-                                Slot::Level(i) => {
-                                    (levels[counts[1]], counts[1]) =
-                                        ((i as usize, x), counts[1] + 1)
-                                }
-                                Slot::Other => {
-                                    (others[counts[2]], counts[2]) = ((first + j, x), counts[2] + 1)
-                                }
-                            }
-                        },
-                    );
-                }
-                let dense = &dense[..counts[0]];
-                for (pair, &(a, b)) in self.pairs.iter().enumerate() {
-                    let (h, sums) = (row.weight * entry(&c, a, b), self.of(pair, sums));
-                    for (k, &(j, x)) in dense.iter().enumerate() {
-                        let (column, hx) = (&mut sums.dense[j * size..], h * x);
-                        dense[k..].iter().for_each(|&(i, other)| column[i] += hx * other);
-                    }
-                    for &(level, x) in &levels[..counts[1]] {
-                        let (column, hx) = (&mut sums.levels[level * (size + 1)..], h * x);
-                        dense.iter().for_each(|&(i, other)| column[i] += hx * other);
-                        column[size] += hx * x;
-                    }
-                    for &(place, x) in &others[..counts[2].min(sums.moments.len())] {
-                        let [first, second] = &mut sums.moments[place];
-                        (*first, *second) = (*first + h * x, *second + h * x * x);
-                    }
-                }
-            },
-        );
+        let (rows, mut entries) = (&self.hessian.rows, Entries::default());
+        self.hessian.for_each_stretch(block, &mut |some, curvatures| {
+            entries.read(&block.matrix, some, &self.readings, rows.intercept());
+            for (pair, &(a, b)) in self.pairs.iter().enumerate() {
+                let each = curvatures.chunks(1 + rows.outputs());
+                let weighted = each.map(|own| own[0] * entry(&own[1..], a, b));
+                entries.add(weighted, self.layout.dense.len(), self.of(pair, sums));
+            }
+        });
     }
 
     fn assemble(&self, sums: &mut [f64]) -> Gram {

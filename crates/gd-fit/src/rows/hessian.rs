@@ -2,9 +2,12 @@
 
 use super::Rows;
 use super::extremes::leads;
-use super::source::Row;
+use super::source::{Block, Row};
 use crate::vectors::dot;
 use gd_problems::Merge;
+
+/// The rows that are summed at a time. Their values stay in the second cache.
+pub(super) const HEIGHT: usize = 128;
 
 /// H = mean of weight·c·xxᵀ over some rows, where c is each row's curvature.
 #[derive(Clone)]
@@ -32,11 +35,14 @@ impl<'a> Hessian<'a> {
 
     /// Writes a row's weighted curvature, in the form of `Loss::curvature` but for the weight.
     #[inline(always)]
-    pub(super) fn curvature(&self, row: Row, margins: &[f64], c: &mut [f64]) {
+    fn curvature(&self, row: Row, margins: &[f64], c: &mut [f64]) {
         let family = self.rows.family();
         if let Some(caution) = self.caution {
             c.iter_mut().zip(margins).for_each(|(c, z)| *c = *z);
             return family.curvature(row.target, c, caution);
+        }
+        if let ([only], []) = (&mut *c, margins) {
+            return *only = 1.0;
         }
         let outputs = c.len();
         let is_aside = |k| {
@@ -46,6 +52,34 @@ impl<'a> Hessian<'a> {
         (0..c.len()).for_each(|k| c[k] = f64::from(!is_aside(k)));
         let kept = c.iter().sum::<f64>().max(1.0);
         c.iter_mut().for_each(|c| *c /= kept);
+    }
+
+    /// Calls `each` with up to [`HEIGHT`] of the rows that count, and for each its weight and then its
+    /// curvature for every output.
+    pub(super) fn for_each_stretch(
+        &self,
+        block: &Block<'_, '_>,
+        each: &mut dyn FnMut(&[usize], &[f64]),
+    ) {
+        let stride = 1 + self.rows.outputs();
+        let (mut rows, mut curvatures, mut len) = ([0; HEIGHT], vec![0.0; HEIGHT * stride], 0);
+        block.sweep(
+            &self.models,
+            &mut [],
+            #[inline(always)]
+            |row, margins| {
+                let own = &mut curvatures[len * stride..][..stride];
+                (rows[len], own[0], len) = (row.index, row.weight, len + 1);
+                self.curvature(row, margins, &mut own[1..]);
+                if len == HEIGHT {
+                    each(&rows, &curvatures);
+                    len = 0;
+                }
+            },
+        );
+        if len > 0 {
+            each(&rows[..len], &curvatures[..len * stride]);
+        }
     }
 
     /// H·v for each v in `directions`, which stand one after another.
@@ -69,30 +103,36 @@ impl<'a> Hessian<'a> {
         let models = [&self.models[..], &now, &rows.columns.for_kernel(directions)].concat();
         rows.source.note_pass();
         let work = rows.work(models.len() / rows.width());
+        let (anchors, nows) = (self.models.len() / rows.width(), now.len() / rows.width());
         let mut sums =
             rows.source.reduce(Merge::Sum, 1 + directions.len(), work, &|block, sums| {
                 let (mut c, (distance, sums)) = (vec![0.0; outputs], sums.split_at_mut(1));
-                block.sweep(&models, sums, |row, margins| {
-                    let (anchor, margins) = margins.split_at_mut(self.models.len() / rows.width());
-                    let (now, moves) = margins.split_at_mut(now.len() / rows.width());
-                    self.curvature(row, anchor, &mut c);
-                    moves.chunks_mut(outputs).for_each(|moves| bend(&c, moves));
-                    if let Some((_, stretch)) = check {
-                        if !now.is_empty() {
-                            family.curvature(row.target, now, 0.0);
+                block.sweep(
+                    &models,
+                    sums,
+                    #[inline(always)]
+                    |row, margins| {
+                        let (anchor, margins) = margins.split_at_mut(anchors);
+                        let (now, moves) = margins.split_at_mut(nows);
+                        self.curvature(row, anchor, &mut c);
+                        moves.chunks_mut(outputs).for_each(|moves| bend(&c, moves));
+                        if let Some((_, stretch)) = check {
+                            if !now.is_empty() {
+                                family.curvature(row.target, now, 0.0);
+                            }
+                            for (k, u) in moves.iter().map(|u| u.abs() * stretch).enumerate() {
+                                distance[0] += row.weight
+                                    * match now.get(k) {
+                                        None => u * u / 2.0,
+                                        Some(_) if u == 0.0 => 0.0,
+                                        Some(c) if u <= c / 2.0 => u * (u / (c - u)) / 2.0,
+                                        Some(_) => f64::INFINITY,
+                                    };
+                            }
                         }
-                        for (k, u) in moves.iter().map(|u| u.abs() * stretch).enumerate() {
-                            distance[0] += row.weight
-                                * match now.get(k) {
-                                    None => u * u / 2.0,
-                                    Some(_) if u == 0.0 => 0.0,
-                                    Some(c) if u <= c / 2.0 => u * (u / (c - u)) / 2.0,
-                                    Some(_) => f64::INFINITY,
-                                };
-                        }
-                    }
-                    moves.iter_mut().for_each(|u| *u *= row.weight);
-                });
+                        moves.iter_mut().for_each(|u| *u *= row.weight);
+                    },
+                );
             });
         let distance = sums.remove(0) * rows.per_weight();
         rows.columns.standardise_sums(rows.per_weight(), &mut sums);

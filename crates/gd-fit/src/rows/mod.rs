@@ -3,6 +3,7 @@
 
 mod batches;
 mod columns;
+mod entries;
 mod exchange;
 mod extremes;
 mod gram;

@@ -1,7 +1,7 @@
 //! The dense part of a Hessian, as products of panels: a few rows at a time, in standard form.
 
 use super::Hessian;
-use super::hessian::entry;
+use super::hessian::{HEIGHT, entry};
 use super::source::Block;
 use crate::vectors::{WIDE, gather};
 use fearless_simd::{Level, dispatch};
@@ -9,8 +9,6 @@ use gd_problems::{Matrix, add_product, vector_width};
 use ndarray::{ArrayView2, ArrayViewMut2, s};
 use rayon::prelude::*;
 
-/// The rows of a panel. It stays in the second cache.
-const HEIGHT: usize = 128;
 /// The rows of a wide product that a thread takes at a time.
 const BAND: usize = 96;
 /// Values in a cache line.
@@ -41,7 +39,7 @@ impl Hessian<'_> {
         places: &[usize],
         each: &mut dyn FnMut(Panel<'_>),
     ) {
-        let (columns, outputs) = (&*self.rows.columns, self.rows.outputs());
+        let columns = &*self.rows.columns;
         let [centres, scales] = [&columns.centre, &columns.scale].map(|all| gather(all, places));
         let stride = places.len().max(1).next_multiple_of(vector_width());
         let len = HEIGHT.min(block.len()) * stride;
@@ -49,7 +47,7 @@ impl Hessian<'_> {
         let mut buffer = vec![1.0; 2 * len + LINE];
         let aligned = buffer.as_ptr().align_offset(LINE * size_of::<f64>()).min(LINE);
         let (values, spare) = buffer[aligned..].split_at_mut(len);
-        let mut flush = |rows: &[usize], curvatures: &[f64]| {
+        self.for_each_stretch(block, &mut |rows, curvatures| {
             copy(&block.matrix, rows, (places, self.rows.intercept()), values, stride);
             dispatch!(Level::new(), _ => for row in values.chunks_mut(stride).take(rows.len()) {
                 for ((x, centre), scale) in row.iter_mut().zip(&centres).zip(&scales) {
@@ -59,21 +57,7 @@ impl Hessian<'_> {
             let values =
                 ArrayView2::from_shape((rows.len(), stride), &*values).expect("there is room");
             each(Panel { values, curvatures, spare });
-        };
-        let (mut rows, mut curvatures) = (vec![], vec![0.0; HEIGHT * (1 + outputs)]);
-        block.sweep(&self.models, &mut [], |row, margins| {
-            let own = &mut curvatures[rows.len() * (1 + outputs)..][..1 + outputs];
-            own[0] = row.weight;
-            self.curvature(row, margins, &mut own[1..]);
-            rows.push(row.index);
-            if rows.len() == HEIGHT {
-                flush(&rows, &curvatures);
-                rows.clear();
-            }
         });
-        if !rows.is_empty() {
-            flush(&rows, &curvatures[..rows.len() * (1 + outputs)]);
-        }
     }
 }
 

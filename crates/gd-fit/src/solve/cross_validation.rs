@@ -1,6 +1,7 @@
 //! Chooses the penalty's strength along a path from strong to none, each fit starting from the last.
 
 use super::Solver;
+use super::fold::Fold;
 use crate::rows::Rows;
 use crate::task::{Penalty, Task};
 use crate::{Error, Status, Trial};
@@ -11,8 +12,6 @@ use rayon::prelude::*;
 const PER_DECADE: i32 = 4;
 /// The path ends here at the latest: no curvature that `f64` can tell from 0 is this far below the largest.
 const DECADES: i32 = 30;
-/// The share of its objective that a fold's fit may leave.
-const TOLERANCE: f64 = 1e-7;
 /// The training loss has not changed if it has by less than this share.
 const UNCHANGED: f64 = 1e-5;
 /// With no unpenalised fit to reach, the path ends once this share of the null fit's loss is left, and
@@ -21,8 +20,6 @@ const INTERPOLATED: f64 = 1e-4;
 const SETTLED: f64 = 1.01;
 /// It also ends when a whole decade is this much worse than the best, unless the unpenalised fit is better.
 const WORSE: f64 = 1.2;
-/// Up to this many folds are fitted side by side, and keep their rows and geometry from trial to trial.
-const KEPT_FOLDS: usize = 16;
 /// An indicator's value counts as this many standard deviations: those of one that is set half the time.
 const INDICATOR_SPREADS: f64 = 2.0;
 
@@ -44,11 +41,6 @@ impl Standardised {
         }
         Self { units, variance }
     }
-}
-
-struct Fold<'a> {
-    weights: Vec<f64>,
-    kept: Option<(Solver<'a>, Rows<'a>)>,
 }
 
 pub(crate) struct Folds<'f, 'a> {
@@ -111,9 +103,7 @@ impl<'a> Folds<'_, 'a> {
     }
 
     fn fresh(&self) -> Vec<Fold<'a>> {
-        (0..self.count)
-            .map(|_| Fold { weights: self.task.null.weights.clone(), kept: None })
-            .collect()
+        Fold::all(self.task, self.count, self.seed)
     }
 
     /// The training and held-out loss with no penalty, if there is a single such fit.
@@ -129,6 +119,7 @@ impl<'a> Folds<'_, 'a> {
                 return Ok(None);
             }
         }
+        Fold::pool_grams(task, folds);
         self.trial(folds, (0.0, 0.0)).map(Some)
     }
 
@@ -154,39 +145,13 @@ impl<'a> Folds<'_, 'a> {
 
     /// Fits each fold under these penalties. Returns the mean training loss and the held-out loss.
     fn trial(&self, folds: &mut [Fold<'a>], penalties: (f64, f64)) -> Result<(f64, f64), Error> {
-        let (task, rows) = (
-            self.task.under(Penalty::new(&self.task.rows, penalties, &self.columns.units)),
-            &self.task.rows,
-        );
-        let fit = |(index, fold): (usize, &mut Fold<'a>)| {
-            let (mut solver, held_out) = match fold.kept.take() {
-                Some((mut solver, held_out)) => {
-                    solver.change(task.penalty.clone());
-                    (solver, held_out)
-                }
-                None => {
-                    let (training, held_out) = rows.source.split(index, self.count, self.seed);
-                    let (task, start) =
-                        (task.on(rows.with(training)), std::mem::take(&mut fold.weights));
-                    (
-                        Solver::new(task, AnyMethod::Lbfgs(Lbfgs::default()), start)?.for_path(),
-                        rows.with(held_out),
-                    )
-                }
-            };
-            solver.approach(TOLERANCE)?;
-            let share = held_out.count() as f64 / rows.count() as f64;
-            let losses = (
-                solver.point.loss / self.count as f64,
-                share * held_out.loss(&solver.point.weights),
-            );
-            fold.weights.clone_from(&solver.point.weights);
-            fold.kept = (self.count <= KEPT_FOLDS).then_some((solver, held_out));
-            Ok(losses)
-        };
+        let rows = &self.task.rows;
+        let task = self.task.under(Penalty::new(rows, penalties, &self.columns.units));
         let losses: Vec<_> = match rows.source.whole() {
-            Some(_) => folds.par_iter_mut().enumerate().map(fit).collect::<Result<_, Error>>(),
-            None => folds.iter_mut().enumerate().map(fit).collect(),
+            Some(_) => {
+                folds.par_iter_mut().map(|fold| fold.fit(&task)).collect::<Result<_, Error>>()
+            }
+            None => folds.iter_mut().map(|fold| fold.fit(&task)).collect(),
         }?;
         Ok(losses.iter().fold((0.0, 0.0), |sums, part| (sums.0 + part.0, sums.1 + part.1)))
     }

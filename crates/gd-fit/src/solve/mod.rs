@@ -3,6 +3,7 @@
 
 pub(crate) mod by_rule;
 pub(crate) mod cross_validation;
+mod fold;
 mod lasso;
 mod newton;
 mod policy;

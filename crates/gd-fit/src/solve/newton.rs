@@ -19,6 +19,17 @@ const DOUBLINGS: i32 = 6;
 /// The share of the loss that may be rounding, where it comes from a Gram matrix.
 const EXTRAPOLATION_ERROR: f64 = 1e-10;
 
+/// The loss of least squares after a `step`, which the Hessian maps to `bent`, unless too many digits cancel
+/// in steps that have come to this `gross` length.
+pub(super) fn quadratic_loss(
+    point: &Point,
+    (step, bent): (&[f64], &[f64]),
+    gross: f64,
+) -> Option<f64> {
+    let loss = point.loss + dot(&point.gradient, step) + dot(bent, step) / 2.0;
+    (f64::EPSILON * gross * gross < EXTRAPOLATION_ERROR * loss).then_some(loss)
+}
+
 impl<'a> Solver<'a> {
     /// The step to the minimum of the quadratic model, and the fall that it predicts.
     pub(super) fn newton_step(&self, geometry: &mut Geometry<'a>) -> (Vec<f64>, f64) {
@@ -54,16 +65,14 @@ impl<'a> Solver<'a> {
     /// Takes a `step` of least squares by its Gram matrix alone, unless too many digits would cancel.
     pub(super) fn extrapolate(&mut self, geometry: &Geometry<'_>, step: &[f64]) -> bool {
         let (point, bent) = (&mut self.point, geometry.times(step));
-        let loss = point.loss + dot(&point.gradient, step) + dot(&bent, step) / 2.0;
-        self.extrapolated +=
-            geometry.gram.curvatures().map(|(i, h)| h.sqrt() * step[i].abs()).sum::<f64>();
-        let is_accurate = f64::EPSILON * self.extrapolated.powi(2) < EXTRAPOLATION_ERROR * loss;
-        if is_accurate {
-            point.loss = loss;
-            add_scaled(&mut point.weights, 1.0, step);
-            add_scaled(&mut point.gradient, 1.0, &bent);
-        }
-        is_accurate
+        self.extrapolated += geometry.gram.gross(step);
+        let Some(loss) = quadratic_loss(point, (step, &bent), self.extrapolated) else {
+            return false;
+        };
+        point.loss = loss;
+        add_scaled(&mut point.weights, 1.0, step);
+        add_scaled(&mut point.gradient, 1.0, &bent);
+        true
     }
 
     fn slope(&self, point: &Point, step: &[f64]) -> f64 {

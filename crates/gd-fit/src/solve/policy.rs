@@ -37,21 +37,21 @@ const ALL_COLUMNS: f64 = 10.0;
 /// Rows for each coordinate in a sample: a Hessian from m rows has a relative error of √(coordinates/m).
 const FEWEST_ROWS: usize = 5;
 const ROUGH_ROWS: usize = 30;
-const MOST_ROWS: usize = 400;
+const MOST_ROWS: usize = 1500;
 /// Few coordinates get the rows of this many, which cost little.
 const FEW_COORDINATES: usize = 50;
 /// Dense rows that are enough for the diagonal.
 const DIAGONAL_ROWS: usize = 2000;
 /// A large fit starts from that to one row in so many.
 const STARTING_SHARE: usize = 8;
-/// The columns that join L1's working set at a time are half as many as are in use, or at least as many as
+/// The columns that join L1's working set at a time are a third as many as are in use, or at least as many as
 /// have a Gram matrix with this many entries for each column of the data. That costs less than a pass.
 const JOINING: usize = 4;
 /// Columns beyond the number of rows add flat directions, which a step must follow one by one. So only the first of
 /// these numbers may always join, and more only while the set exceeds the rows by less than the second.
 const SURPLUS: (usize, usize) = (25, 100);
 /// A column may join once its gradient is this share of what L1 can hold. It often would a round later.
-const EAGER: f64 = 0.85;
+const EAGER: f64 = 0.95;
 
 /// The work of a loss and gradient.
 pub(crate) fn pass_work(rows: &Rows<'_>) -> f64 {
@@ -136,6 +136,14 @@ impl Policy {
     pub fn whole(task: &Task<'_>) -> Option<Layout> {
         let plan = Self::new(task).complete(task, &task.rows.places());
         plan.work.is_finite().then_some(plan.layout)
+    }
+
+    /// The same, if least squares takes it from all rows on a path of penalties.
+    pub fn of_path(task: &Task<'_>) -> Option<Layout> {
+        let (rows, policy) = (&task.rows, Self::new(task).thorough(&task.rows));
+        let plan = policy.complete(task, &rows.places());
+        let is_constant = rows.family().is_quadratic() && !rows.source.shape.is_sparse;
+        (is_constant && plan.work <= policy.allowance).then_some(plan.layout)
     }
 
     /// For a fit that is only the start of another.
@@ -277,7 +285,7 @@ fn working_set(task: &Task<'_>, point: &Point) -> Vec<usize> {
     });
     let mut eager = violations(task, point, EAGER);
     eager.retain(|(place, _)| !is_level(place));
-    let room = (chosen.len() / 2).max((JOINING * rows.width()).isqrt());
+    let room = (chosen.len() / 3).max((JOINING * rows.width()).isqrt());
     let determined = if task.penalty.has_l2 { rows.width() } else { rows.count() };
     let room = room.min((determined + SURPLUS.1).saturating_sub(chosen.len()).max(SURPLUS.0));
     if eager.len() > room {
