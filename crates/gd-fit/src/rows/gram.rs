@@ -192,9 +192,15 @@ impl Summation<'_, '_> {
     fn add_dense(&self, block: &Block<'_, '_>, sums: &mut [f64]) {
         let Layout { dense, loose, .. } = self.layout;
         self.hessian.for_each_panel(block, &[&dense[..], loose].concat(), &mut |mut panel| {
+            // The intercepts of hundreds of classes make many thousands of pairs, with one sum each.
+            let is_across = dense.len() == 1 && self.pairs.len() > self.hessian.rows.outputs();
+            let across = is_across.then(|| panel.across_outputs());
             for (pair, &outputs) in self.pairs.iter().enumerate() {
                 let sums = self.of(pair, sums);
-                panel.add_products(outputs, dense.len(), sums.dense);
+                match &across {
+                    Some(entries) if outputs.0 != outputs.1 => sums.dense[0] += entries[outputs],
+                    _ => panel.add_products(outputs, dense.len(), sums.dense),
+                }
                 panel.add_moments(outputs, (dense.len(), loose), sums.moments);
             }
         });

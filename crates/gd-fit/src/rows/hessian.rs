@@ -145,8 +145,8 @@ impl<'a> Hessian<'a> {
 fn bend(c: &[f64], moves: &mut [f64]) {
     if c.len() > 1 {
         // Measured from the likeliest class, the moves of a confident row do not cancel.
-        let likeliest = (0..c.len()).fold(0, |best, k| if c[k] > c[best] { k } else { best });
-        let origin = moves[likeliest];
+        let likelier = |best: (f64, f64), (&c, &moved)| if c > best.0 { (c, moved) } else { best };
+        let origin = c.iter().zip(&*moves).fold((c[0], moves[0]), likelier).1;
         moves.iter_mut().for_each(|moved| *moved -= origin);
         let mean = dot(c, moves);
         moves.iter_mut().for_each(|moved| *moved -= mean);

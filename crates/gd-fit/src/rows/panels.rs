@@ -3,7 +3,8 @@
 use super::Hessian;
 use super::hessian::{HEIGHT, entry};
 use super::source::Block;
-use crate::vectors::{WIDE, gather};
+use crate::vectors::{WIDE, add_lower_product, gather};
+use faer::{Mat, MatRef};
 use fearless_simd::{Level, dispatch};
 use gd_problems::{Matrix, add_product, vector_width};
 use ndarray::{ArrayView2, ArrayViewMut2, s};
@@ -119,13 +120,8 @@ impl Panel<'_> {
 
     /// Adds Σ h·xᵢ·xⱼ for the first `size` places i to each column j of `sums`, from the diagonal down.
     pub fn add_products(&mut self, outputs: (usize, usize), size: usize, sums: &mut [f64]) {
-        match sums {
-            [] => return,
-            // The intercepts of hundreds of classes make many thousands of such products.
-            [sum] if size == 1 => {
-                return *sum += self.rows(outputs).map(|(h, row)| h * row[0] * row[0]).sum::<f64>();
-            }
-            _ => {}
+        if sums.is_empty() {
+            return;
         }
         let (count, weighted) = (sums.len() / size, std::mem::take(&mut self.spare));
         dispatch!(Level::new(), _ => for ((h, row), weighted) in self.rows(outputs).zip(weighted.chunks_mut(self.values.ncols())) {
@@ -146,6 +142,22 @@ impl Panel<'_> {
             sums.par_chunks_mut(BAND * size).enumerate().for_each(add)
         }
         self.spare = weighted;
+    }
+
+    /// Σ h·x² of the first place for each pair of outputs below the diagonal, where h = −weight·cₐ·cᵦ.
+    pub fn across_outputs(&self) -> Mat<f64> {
+        let (rows, stride) = (self.values.nrows(), self.curvatures.len() / self.values.nrows());
+        let (weights, c) =
+            MatRef::from_row_major_slice(self.curvatures, rows, stride).split_at_col(1);
+        let weighted = |a, i| weights[(i, 0)] * self.values[[i, 0]].powi(2) * c[(i, a)];
+        let mut sums = Mat::zeros(c.ncols(), c.ncols());
+        add_lower_product(
+            sums.as_mut(),
+            -1.0,
+            Mat::from_fn(c.ncols(), rows, weighted).as_ref(),
+            c.transpose(),
+        );
+        sums
     }
 
     /// Adds Σ h·x and Σ h·x² to the `moments` of `places`, which the panel has from the `first` on.

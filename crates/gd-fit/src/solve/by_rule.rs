@@ -149,21 +149,32 @@ impl<'a> Runner<'_, 'a> {
             AnyMethod::AdaGrad(_) => return Ok((reach, self.fading())),
             _ => return Ok((reach * (50.0 / steps).min(0.3), self.fading())),
         };
+        // With ones on its diagonal, no curvature exceeds the number of values in a row. That is small beside
+        // what a sparse batch adds below, and measuring it would take many passes.
+        let largest = match rows.is_touched_sparsely(batch) && batch < rows.count() {
+            true => (1 + rows.source.shape.values_per_row) as f64,
+            false => self.largest_curvature(basis)?,
+        };
+        if batch == rows.count() {
+            return Ok((1.0 / largest, Schedule::Constant));
+        }
+        // One row has about as much curvature, all in its own direction, as all coordinates together. A long
+        // run gains from a smaller rate still, which leaves less noise.
+        let trace = (rows.places().len() * rows.outputs()) as f64;
+        let stable = boldness / (largest + trace / batch as f64);
+        let quiet = if is_whitened { 300.0 } else { 3000.0 } / steps;
+        Ok(((1.0 - mu) * stable.min(quiet), self.fading()))
+    }
+
+    fn largest_curvature(&self, basis: &Basis<'a>) -> Result<f64, Error> {
+        let rows = &self.task.rows;
         let some = self.task.on(rows.sample(if rows.source.shape.is_sparse {
             usize::MAX
         } else {
             PROBED
         }));
         let probe = Rebased::new(&some, basis, some.evaluate(anchor(self.task)));
-        let largest = Curvature::at(&probe, probe.start.clone())?.largest.max(1.0);
-        if batch == rows.count() {
-            return Ok((1.0 / largest, Schedule::Constant));
-        }
-        // One row has about as much curvature, all in its own direction, as all coordinates together. A long
-        // run gains from a smaller rate still, which leaves less noise.
-        let stable = boldness / (largest + rows.dimension() as f64 / batch as f64);
-        let quiet = if is_whitened { 300.0 } else { 3000.0 } / steps;
-        Ok(((1.0 - mu) * stable.min(quiet), self.fading()))
+        Ok(Curvature::at(&probe, probe.start.clone())?.largest.max(1.0))
     }
 
     /// The steps between two points of the course. Each point costs a pass.

@@ -16,6 +16,8 @@ const MOST_ENTRIES: usize = 1 << 25;
 const SPARSE_VALUE: f64 = 4.0;
 const ROW: f64 = 16.0;
 const GRAM_ROW: f64 = 60.0;
+/// What a pass spends on each weight, to change its units and back.
+const COORDINATE: f64 = 30.0;
 /// The work of an entry of a product of dense matrices, and of sparse rows.
 const DENSE_PRODUCT: f64 = 0.07;
 const SPARSE_PRODUCT: f64 = 2.5;
@@ -59,6 +61,7 @@ pub(crate) fn pass_work(rows: &Rows<'_>) -> f64 {
     let values = shape.values_per_row as f64 * if shape.is_sparse { SPARSE_VALUE } else { 1.0 };
     // Three outputs take hardly longer than one, which waits for memory.
     rows.count() as f64 * (values + ROW) * (rows.outputs() as f64 / 3.0).max(1.0)
+        + COORDINATE * rows.dimension() as f64
 }
 
 /// Whether going on to the last digits takes little time: a few passes with a complete Gram matrix, and

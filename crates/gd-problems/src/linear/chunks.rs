@@ -56,9 +56,11 @@ pub fn reduce_over_rows(
     total: &mut [f64],
     add: impl Fn(Range<usize>, &mut [f64]) + Sync,
 ) {
-    // Each chunk has to clear and add a buffer, which must stay a small part of its work and memory.
+    // Each chunk has to clear and add a buffer, which must stay a small part of its work and memory. The
+    // second gains most, and may spend more on that.
     let work = rows.saturating_mul(work_per_row);
-    let worthwhile = work / CHUNK_WORK.max(64 * total.len());
+    let worthwhile =
+        (work / CHUNK_WORK.max(64 * total.len())).max((work / (4 * total.len().max(1))).min(2));
     let affordable = ((1 << 21) / total.len().max(1)).max(2);
     let chunks = worthwhile.min(affordable).min(MOST_CHUNKS).min(rows);
     if chunks < 2 || work < 8 * CHUNK_WORK || total.is_empty() {

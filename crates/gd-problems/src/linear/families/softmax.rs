@@ -1,5 +1,5 @@
 use super::{Error, Family, Lanes, check_rows};
-use fearless_simd::{f64x8, prelude::*};
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use gd_simd::math::{exp_of_negative, ln_1p};
 
 /// The cross-entropy of the probabilities pₖ ∝ exp(zₖ) of this many classes.
@@ -64,9 +64,14 @@ impl Family for Softmax {
 
     #[inline]
     fn inverse_link(self, margins: &mut [f64]) {
-        let largest = margins.iter().fold(f64::NEG_INFINITY, |largest, z| z.max(largest));
-        margins.iter_mut().for_each(|z| *z = (*z - largest).exp());
-        let share = margins.iter().sum::<f64>().recip();
+        let largest =
+            margins.iter().fold(f64::NEG_INFINITY, |most, &z| if z > most { z } else { most });
+        let (vectors, rest) = margins.as_chunks_mut();
+        dispatch!(Level::new(), simd => for z in vectors {
+            *z = *exp_of_negative(f64x8::load_array(simd, *z) - largest);
+        });
+        rest.iter_mut().for_each(|z| *z = (*z - largest).exp());
+        let share = ndarray::aview1(margins).sum().recip();
         margins.iter_mut().for_each(|odds| *odds *= share);
     }
 
