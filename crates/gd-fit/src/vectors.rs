@@ -55,14 +55,18 @@ pub(crate) fn resize_square(matrix: &mut faer::Mat<f64>, size: usize) {
 }
 
 /// sum ← sum + factor·left·right
+#[inline]
 pub(crate) fn add_product(
     sum: MatMut<'_, f64>,
     factor: f64,
     left: MatRef<'_, f64>,
     right: MatRef<'_, f64>,
 ) {
-    let threads = threads_for(sum.nrows().min(sum.ncols()));
-    matmul(sum, Accum::Add, left, right, factor, threads);
+    // Most factors have no levels and no weak directions, and a step on one row would feel the call.
+    if left.nrows() > 0 && left.ncols() > 0 {
+        let threads = threads_for(sum.nrows().min(sum.ncols()));
+        matmul(sum, Accum::Add, left, right, factor, threads);
+    }
 }
 
 /// Adds the lower triangle of factor·left·rightᵀ to `sum`.

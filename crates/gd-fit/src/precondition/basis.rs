@@ -117,9 +117,9 @@ impl<'a> Basis<'a> {
         x
     }
 
-    /// Tᵀ·gradient
-    pub fn pull_back(&self, gradient: &[f64]) -> Vec<f64> {
-        let (mut g, mut v) = (gradient.to_vec(), vec![0.0; gradient.len()]);
+    /// Tᵀ·g
+    pub fn pull_back(&self, mut g: Vec<f64>) -> Vec<f64> {
+        let mut v = vec![0.0; g.len()];
         self.rows.centre_classes(&mut g, self.shiftable);
         for factor in &self.factors {
             scatter(
@@ -136,7 +136,7 @@ impl<'a> Basis<'a> {
 
     /// T·Tᵀ·values, which is about H⁻¹·values.
     pub fn solve(&self, values: &[f64]) -> Vec<f64> {
-        self.apply(&self.pull_back(values))
+        self.apply(&self.pull_back(values.into()))
     }
 
     /// For each coordinate, its scale if it is scaled on its own, and else 0.

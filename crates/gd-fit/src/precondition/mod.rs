@@ -167,7 +167,7 @@ impl<'a> Geometry<'a> {
         let (mut residual, mut last, mut lowest) = (target, f64::INFINITY, f64::INFINITY);
         for iteration in 0..if self.layout.is_complete() { FEW_ITERATIONS } else { MOST_ITERATIONS }
         {
-            let v = self.basis.pull_back(&residual);
+            let v = self.basis.pull_back(residual.clone());
             let square = dot(&v, &v);
             lowest = lowest.min(square);
             if square == 0.0 || (iteration > 0 && is_done(&x, &residual, square)) {

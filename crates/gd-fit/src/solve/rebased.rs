@@ -68,10 +68,9 @@ impl<'r, 'a> Rebased<'r, 'a> {
     }
 
     fn pull_back(&self, point: &Point, out: &mut [f64]) {
-        out.copy_from_slice(&scaled(
-            self.unit.recip(),
-            &self.basis.pull_back(&self.task.smooth_gradient(point)),
-        ));
+        let (v, per_unit) =
+            (self.basis.pull_back(self.task.smooth_gradient(point)), self.unit.recip());
+        out.iter_mut().zip(v).for_each(|(out, v)| *out = per_unit * v);
     }
 }
 

@@ -70,7 +70,7 @@ pub(crate) fn at(
         let (combinations, units): (Vec<_>, Vec<_>) = some.iter().map(|&i| combination(i)).unzip();
         let variances = match covariance {
             Covariance::Classical => {
-                let whitened = combinations.iter().map(|a| geometry.basis.pull_back(a));
+                let whitened = combinations.iter().map(|a| geometry.basis.pull_back(a.clone()));
                 whitened.map(|v| dispersion * per_weight * dot(&v, &v)).collect()
             }
             Covariance::Robust => {
