@@ -59,6 +59,26 @@ fn leaving_one_out_gives_the_held_out_loss_of_the_hat_matrix() {
 }
 
 #[test]
+fn every_trial_of_ridge_has_the_loss_of_lines_fitted_without_each_row() {
+    // So few folds share their sums.
+    let data = Generator::new(12, 1).regression().unwrap();
+    let (x, y) = (data.x.column(0), &data.y);
+    let model = Fit::linear().cross_validate(12).run(&data.x, y).unwrap();
+    assert!(model.trials.len() > 10);
+    for &Trial { l2, loss, .. } in &model.trials {
+        let error = |out: usize| {
+            let kept = Vec::from_iter((0..12).filter(|&row| row != out));
+            let (xs, ys) = (x.select(Axis(0), &kept), y.select(Axis(0), &kept));
+            let (mean_x, mean_y) = (xs.mean().unwrap(), ys.mean().unwrap());
+            let slope = (&xs - mean_x).dot(&ys) / 11.0 / (xs.var(0.0) + l2 * x.var(0.0));
+            mean_y + slope * (x[out] - mean_x) - y[out]
+        };
+        let expected = (0..12).map(|out| error(out).powi(2) / 24.0).sum::<f64>();
+        assert_close(&[loss], &[expected], 1e-3);
+    }
+}
+
+#[test]
 fn the_path_crosses_flat_stretches_and_reaches_low_noise() {
     let (random, rows) = (&mut Random::new(1), 2000);
     let (times, durations) = spans(rows, random);
