@@ -42,8 +42,9 @@ impl Family for Logistic {
     fn curvature(self, y: f64, margins: &mut [f64], caution: f64) {
         let (z, odds) = (margins[0], (-margins[0].abs()).exp());
         let larger = 1.0 / (1.0 + odds);
-        let is_wrong = z * self.escape(y) < 0.0;
-        margins[0] = larger * (odds * larger).max(if is_wrong { caution } else { 0.0 });
+        // The least is `caution` for a row on the wrong side, with no branch that the processor cannot foresee.
+        let least = caution.copysign(-z * self.escape(y));
+        margins[0] = larger * (odds * larger).max(least);
     }
 
     fn link(self, means: &mut [f64]) {
