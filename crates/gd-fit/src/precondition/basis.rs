@@ -101,9 +101,10 @@ impl<'a> Basis<'a> {
 
     /// T·v
     pub fn apply(&self, v: &[f64]) -> Vec<f64> {
-        let mut x = vec![0.0; v.len()];
+        let mut x = v.to_vec();
+        self.clear_others(&mut x);
         for factor in &self.factors {
-            scatter(&factor.apply(&gather(v, &factor.coordinates)), &factor.coordinates, &mut x);
+            scatter(&factor.apply(gather(v, &factor.coordinates)), &factor.coordinates, &mut x);
         }
         for output in self.scaled.chunk_by(|a, b| a.intercept == b.intercept) {
             let mut shift = 0.0;
@@ -119,19 +120,23 @@ impl<'a> Basis<'a> {
 
     /// Tᵀ·g
     pub fn pull_back(&self, mut g: Vec<f64>) -> Vec<f64> {
-        let mut v = vec![0.0; g.len()];
         self.rows.centre_classes(&mut g, self.shiftable);
+        for &Scaled { coordinate, intercept, scale, mean } in &self.scaled {
+            g[coordinate] = scale * (g[coordinate] - mean * g[intercept]);
+        }
         for factor in &self.factors {
             scatter(
-                &factor.pull_back(&gather(&g, &factor.coordinates)),
+                &factor.pull_back(gather(&g, &factor.coordinates)),
                 &factor.coordinates,
-                &mut v,
+                &mut g,
             );
         }
-        for &Scaled { coordinate, intercept, scale, mean } in &self.scaled {
-            v[coordinate] = scale * (g[coordinate] - mean * g[intercept]);
-        }
-        v
+        self.clear_others(&mut g);
+        g
+    }
+
+    fn clear_others(&self, values: &mut [f64]) {
+        values.iter_mut().zip(&self.kept).for_each(|(x, &kept)| *x = if kept { *x } else { 0.0 });
     }
 
     /// T·Tᵀ·values, which is about H⁻¹·values.

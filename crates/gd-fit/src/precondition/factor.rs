@@ -256,14 +256,13 @@ impl Factor {
     }
 
     /// T·v
-    pub fn apply(&self, v: &[f64]) -> Vec<f64> {
+    pub fn apply(&self, v: Vec<f64>) -> Vec<f64> {
         let (rank, dense) = (self.cholesky.rank(), self.cross.ncols());
-        let mut x = v.to_vec();
+        let (refined, mut x) = (v[rank..][..self.refined.ncols()].to_vec(), v);
         x[rank..dense].fill(0.0);
         self.cholesky.divide_transposed(as_column_mut(&mut x));
         self.fill_levels(&mut x);
-        let refined = as_column(&v[rank..][..self.refined.ncols()]);
-        add_product(as_column_mut(&mut x), 1.0, self.refined.as_ref(), refined);
+        add_product(as_column_mut(&mut x), 1.0, self.refined.as_ref(), as_column(&refined));
         x
     }
 
@@ -275,15 +274,21 @@ impl Factor {
     }
 
     /// Tᵀ·gradient
-    pub fn pull_back(&self, gradient: &[f64]) -> Vec<f64> {
-        let (rank, mut v) = (self.cholesky.rank(), gradient.to_vec());
+    pub fn pull_back(&self, gradient: Vec<f64>) -> Vec<f64> {
+        let mut refined = vec![0.0; self.refined.ncols()];
+        add_product(
+            as_column_mut(&mut refined),
+            1.0,
+            self.refined.transpose(),
+            as_column(&gradient),
+        );
+        let (rank, mut v) = (self.cholesky.rank(), gradient);
         let (dense, levels) = v.split_at_mut(self.cross.ncols());
         levels.iter_mut().zip(&self.level_scale).for_each(|(g, scale)| *g *= scale);
         add_product(as_column_mut(dense), -1.0, self.cross.transpose(), as_column(levels));
         self.cholesky.divide(as_column_mut(dense));
         dense[rank..].fill(0.0);
-        let refined = as_column_mut(&mut dense[rank..][..self.refined.ncols()]);
-        add_product(refined, 1.0, self.refined.transpose(), as_column(gradient));
+        dense[rank..][..refined.len()].copy_from_slice(&refined);
         v
     }
 
@@ -346,9 +351,9 @@ impl Factor {
             // Takes out what the basis so far explains, and factors the curvature that remains.
             let (mut matrix, mut explained) = (left.transpose() * &bent, bent.clone());
             for k in 0..left.ncols() {
-                let v = self.pull_back(bent.col_as_slice(k));
-                add_scaled(left.col_as_slice_mut(k), -1.0, &self.apply(&v));
+                let v = self.pull_back(bent.col_as_slice(k).into());
                 explained.col_as_slice_mut(k).copy_from_slice(&v);
+                add_scaled(left.col_as_slice_mut(k), -1.0, &self.apply(v));
             }
             add_lower_product(matrix.as_mut(), -1.0, explained.transpose(), explained.transpose());
             // Anything less may be the basis's own error.

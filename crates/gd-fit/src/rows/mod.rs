@@ -134,7 +134,8 @@ impl<'a> Rows<'a> {
 
     /// The mean loss on `batch`, and its gradient.
     pub fn loss_and_gradient(&self, weights: &[f64], batch: Batch<'_>) -> (f64, Vec<f64>) {
-        let mut gradient = vec![0.0; weights.len()];
+        // It is overwritten, and a short copy is quicker to make than zeros.
+        let mut gradient = weights.to_vec();
         let loss = self.source.evaluate(&self.columns.model(weights), batch, Some(&mut gradient));
         self.columns.standardise_sums(1.0, &mut gradient);
         (loss, gradient)

@@ -148,7 +148,7 @@ fn by_signs(
                 .fold((0.0, 0.0), |(sum, gross), (x, g)| (sum + x * g, gross + (x * g).abs()));
             if slope.abs() > is_tie * gross { stretch * slope } else { 0.0 }
         };
-        [factor.pull_back(g), (0..flat.ncols()).map(slope).collect()].concat()
+        [factor.pull_back(g.into()), (0..flat.ncols()).map(slope).collect()].concat()
     };
     let slopes =
         |weights: &[f64]| Vec::from_iter(l1.iter().zip(weights).map(|(l1, &w)| l1.copysign(w)));
@@ -156,7 +156,7 @@ fn by_signs(
     // The loss has no slope along a flat direction. Elsewhere it nearly cancels the penalty's, so they are added first.
     let mut residual = along_flat(&signed, TIE);
     let sum = Vec::from_iter(gradient.iter().zip(&signed).map(|(g, slope)| g + slope));
-    residual[..size].copy_from_slice(&factor.pull_back(&sum));
+    residual[..size].copy_from_slice(&factor.pull_back(sum));
 
     let (mut held, mut normals, mut fall) = (vec![], Vec::<Vec<f64>>::new(), 0.0);
     let project = |v: &mut Vec<f64>, normals: &[Vec<f64>]| {
@@ -170,7 +170,7 @@ fn by_signs(
     for _ in 0..=affordable.sqrt().min(affordable / MOVE_WORK + flat.ncols() as f64) as usize {
         project(&mut residual, &normals);
         let square = dot(&residual, &residual);
-        let mut uphill = factor.apply(&residual[..size]);
+        let mut uphill = factor.apply(residual[..size].into());
         add_product(as_column_mut(&mut uphill), stretch, flat, as_column(&residual[size..]));
         held.iter().for_each(|&i: &usize| uphill[i] = 0.0);
 

@@ -49,8 +49,8 @@ impl<'r, 'a> Rebased<'r, 'a> {
     }
 
     pub fn weights(&self, v: &[f64]) -> Vec<f64> {
-        let mut weights = self.origin.clone();
-        add_scaled(&mut weights, self.unit, &self.basis.apply(v));
+        let mut weights = self.basis.apply(v);
+        weights.iter_mut().zip(&self.origin).for_each(|(w, origin)| *w = origin + self.unit * *w);
         weights
     }
 
