@@ -157,5 +157,6 @@ pub fn figure(rows: &[Row], levels: &[Level]) -> Figure<'static> {
             .x_range(low / 1.3..high * 2.5)
             .with_all((!short.is_empty()).then(|| Mark::dots(short).name("short of its target")))
     });
-    Figure::new(plots).size(900 * levels.len() as u32, (200 + 32 * rows.len() as u32).max(720))
+    let height = (200 + 30 * rows.len() as u32).max(720);
+    Figure::new(plots).size(900 * levels.len() as u32, height).lettering(18)
 }
