@@ -1,6 +1,6 @@
 use super::logistic::Logistic;
 use super::poisson::loss_and_slope;
-use super::{Error, Family, Lanes, check_rows};
+use super::{Error, Family, Lanes, Losses, check_rows};
 use fearless_simd::{f64x8, prelude::*};
 use gd_simd::math::{exp_of_negative, ln_1p};
 
@@ -17,13 +17,13 @@ impl Family for Binomial {
 
     /// It is the Poisson loss of the successes plus that of the failures.
     #[inline(always)]
-    fn apply<S: Simd>(self, simd: S, margins: &mut [Lanes], y: f64x8<S>) -> f64x8<S> {
+    fn apply<S: Simd>(self, simd: S, margins: &mut [Lanes], y: f64x8<S>) -> Losses<S> {
         let (z, zero) = (f64x8::load_array(simd, margins[0]), f64x8::splat(simd, 0.0));
         let shared = ln_1p(exp_of_negative(-z.abs()));
         let (successes, rise) = loss_and_slope(z.min(zero) - shared, y);
         let (failures, fall) = loss_and_slope((-z).min(zero) - shared, -y + 1.0);
         margins[0] = *z.simd_lt(zero).select(rise, -fall);
-        successes + failures
+        Losses::whole(successes + failures)
     }
 
     /// p(1 − p)

@@ -1,5 +1,5 @@
 use super::poisson::Poisson;
-use super::{Error, Family, Lanes, check_rows};
+use super::{Error, Family, Lanes, Losses, check_rows};
 use fearless_simd::{f64x8, prelude::*};
 use gd_simd::math::{exp_and_excess, ln};
 
@@ -18,11 +18,11 @@ impl Family for Gamma {
     }
 
     #[inline(always)]
-    fn apply<S: Simd>(self, simd: S, margins: &mut [Lanes], y: f64x8<S>) -> f64x8<S> {
+    fn apply<S: Simd>(self, simd: S, margins: &mut [Lanes], y: f64x8<S>) -> Losses<S> {
         let r = ln(y) - f64x8::load_array(simd, margins[0]);
         let (_, excess) = exp_and_excess(r);
         margins[0] = *-(excess + r);
-        excess
+        Losses::whole(excess)
     }
 
     /// 1 − y/μ

@@ -1,6 +1,6 @@
-use super::{Error, Family, Lanes, check_rows};
+use super::{Error, Family, Lanes, Losses, check_rows};
 use fearless_simd::{f64x8, prelude::*};
-use gd_simd::math::{exp_of_negative, ln_1p};
+use gd_simd::math::exp_of_negative;
 
 /// The cross-entropy of the probability p = 1/(1 + e⁻ᶻ), with the logit as its link.
 #[derive(Clone, Copy)]
@@ -14,18 +14,7 @@ impl Family for Logistic {
     }
 
     #[inline(always)]
-    fn apply<S: Simd>(self, simd: S, margins: &mut [Lanes], y: f64x8<S>) -> f64x8<S> {
-        let (plain, small) = self.apply_in_parts(simd, margins, y);
-        plain + ln_1p(small.expect("this loss has both parts"))
-    }
-
-    #[inline(always)]
-    fn apply_in_parts<S: Simd>(
-        self,
-        simd: S,
-        margins: &mut [Lanes],
-        y: f64x8<S>,
-    ) -> (f64x8<S>, Option<f64x8<S>>) {
+    fn apply<S: Simd>(self, simd: S, margins: &mut [Lanes], y: f64x8<S>) -> Losses<S> {
         let [zero, one] = [f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0)];
         let z = f64x8::load_array(simd, margins[0]);
         // Written with e^−|z| alone, so that nothing overflows and small losses keep their digits.
@@ -34,7 +23,7 @@ impl Family for Logistic {
         let small = exp_of_negative(-z.abs());
         let is_right = wrongness.simd_lt(zero);
         margins[0] = *(sign * is_right.select(small, one) / (small + 1.0));
-        (is_right.select(zero, wrongness), Some(small))
+        Losses { plain: is_right.select(zero, wrongness), in_logarithm: Some(small) }
     }
 
     /// p(1 − p)

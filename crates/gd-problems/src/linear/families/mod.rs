@@ -32,6 +32,37 @@ pub enum Loss {
     Gamma,
 }
 
+/// The losses of eight rows: plain + ln(1 + in_logarithm). A sum of many needs only one such logarithm.
+struct Losses<S: Simd> {
+    plain: f64x8<S>,
+    in_logarithm: Option<f64x8<S>>,
+}
+
+impl<S: Simd> Losses<S> {
+    #[inline(always)]
+    fn whole(plain: f64x8<S>) -> Self {
+        Self { plain, in_logarithm: None }
+    }
+
+    #[inline(always)]
+    fn value(self) -> f64x8<S> {
+        match self.in_logarithm {
+            Some(part) => self.plain + ln_1p(part),
+            None => self.plain,
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, more: Self) {
+        self.plain += more.plain;
+        self.in_logarithm = match (self.in_logarithm, more.in_logarithm) {
+            // ln(1 + a) + ln(1 + b) = ln(1 + a + b + ab)
+            (Some(a), Some(b)) => Some(a.mul_add(b, a + b)),
+            (a, b) => a.or(b),
+        };
+    }
+}
+
 /// What a loss has to say. [`Loss`] documents each method. A loss is half the deviance: convex in the
 /// margins, with an infimum of 0.
 trait Family: Copy {
@@ -39,22 +70,11 @@ trait Family: Copy {
     const HAS_DISPERSION: bool = false;
 
     fn check(self, targets: &[f64]) -> Result<(), Error>;
-    fn apply<S: Simd>(self, simd: S, margins: &mut [Lanes], y: f64x8<S>) -> f64x8<S>;
+    fn apply<S: Simd>(self, simd: S, margins: &mut [Lanes], y: f64x8<S>) -> Losses<S>;
     fn curvature(self, y: f64, margins: &mut [f64], caution: f64);
     fn link(self, means: &mut [f64]);
     fn inverse_link(self, margins: &mut [f64]);
     fn escape(self, y: f64) -> f64;
-
-    /// As `apply`, with the loss as the first part plus ln(1 + the second), if there is one.
-    #[inline(always)]
-    fn apply_in_parts<S: Simd>(
-        self,
-        simd: S,
-        margins: &mut [Lanes],
-        y: f64x8<S>,
-    ) -> (f64x8<S>, Option<f64x8<S>>) {
-        (self.apply(simd, margins, y), None)
-    }
 
     /// With the canonical link it is the mean less the target.
     fn slope(self, y: f64, margins: &mut [f64]) {
@@ -140,7 +160,7 @@ impl Loss {
     /// Returns the loss of eight rows, and replaces their margins by the loss's slope in each.
     #[inline(always)]
     pub(super) fn apply<S: Simd>(self, simd: S, margins: &mut [Lanes], y: f64x8<S>) -> f64x8<S> {
-        with_family!(self, family => family.apply(simd, margins, y))
+        with_family!(self, family => family.apply(simd, margins, y).value())
     }
 
     /// Adds the weighted losses of groups of eight rows to `total`, and replaces their margins by the weighted slopes.
@@ -158,36 +178,25 @@ impl Loss {
             margins: &mut [Lanes],
             y: &Lanes,
             weights: &Lanes,
-            pending: &mut Option<f64x8<S>>,
-        ) -> f64x8<S> {
+        ) -> Losses<S> {
             let (weights, zero) = (f64x8::load_array_ref(simd, weights), f64x8::splat(simd, 0.0));
-            let (mut losses, part) =
-                family.apply_in_parts(simd, margins, f64x8::load_array_ref(simd, y));
+            let losses = family.apply(simd, margins, f64x8::load_array_ref(simd, y));
             if weights.simd_eq(1.0).all_true() {
-                // One logarithm serves all groups: ln(1 + a) + ln(1 + b) = ln(1 + a + b + ab).
-                if let Some(b) = part {
-                    *pending = Some(if let Some(a) = *pending { a.mul_add(b, a + b) } else { b });
-                }
                 return losses;
-            } else if let Some(part) = part {
-                losses += ln_1p(part);
             }
             // A row that does not count may overflow, and 0·∞ is not 0.
             let counts = weights.simd_gt(0.0);
             for slope in margins {
                 *slope = *(counts.select(f64x8::load_array(simd, *slope), zero) * weights);
             }
-            counts.select(losses, zero) * weights
+            Losses::whole(counts.select(losses.value(), zero) * weights)
         }
         dispatch!(Level::new(), simd => with_family!(self, family => {
-            let (outputs, mut sum, mut pending) = (self.outputs(), f64x8::splat(simd, 0.0), None);
+            let (outputs, mut sum) = (self.outputs(), Losses::whole(f64x8::splat(simd, 0.0)));
             for (g, (y, weights)) in targets.iter().zip(weights).enumerate() {
-                sum += add(simd, family, &mut margins[g * outputs..][..outputs], y, weights, &mut pending);
+                sum.add(add(simd, family, &mut margins[g * outputs..][..outputs], y, weights));
             }
-            if let Some(part) = pending {
-                sum += ln_1p(part);
-            }
-            *total = *(sum + f64x8::load_array_ref(simd, total));
+            *total = *(sum.value() + f64x8::load_array_ref(simd, total));
         }));
     }
 

@@ -1,4 +1,4 @@
-use super::{Error, Family, Lanes, check_rows};
+use super::{Error, Family, Lanes, Losses, check_rows};
 use fearless_simd::{f64x8, prelude::*};
 use gd_simd::math::{exp_and_excess, ln};
 
@@ -25,10 +25,10 @@ impl Family for Poisson {
     }
 
     #[inline(always)]
-    fn apply<S: Simd>(self, simd: S, margins: &mut [Lanes], y: f64x8<S>) -> f64x8<S> {
+    fn apply<S: Simd>(self, simd: S, margins: &mut [Lanes], y: f64x8<S>) -> Losses<S> {
         let (loss, slope) = loss_and_slope(f64x8::load_array(simd, margins[0]), y);
         margins[0] = *slope;
-        loss
+        Losses::whole(loss)
     }
 
     /// μ

@@ -1,4 +1,4 @@
-use super::{Error, Family, Lanes, check_rows};
+use super::{Error, Family, Lanes, Losses, check_rows};
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use gd_simd::math::{exp_of_negative, ln_1p};
 
@@ -18,7 +18,7 @@ impl Family for Softmax {
     }
 
     #[inline(always)]
-    fn apply<S: Simd>(self, simd: S, margins: &mut [Lanes], y: f64x8<S>) -> f64x8<S> {
+    fn apply<S: Simd>(self, simd: S, margins: &mut [Lanes], y: f64x8<S>) -> Losses<S> {
         let [zero, one] = [f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0)];
         let z = f64x8::load_array(simd, margins[0]);
         let mut largest = z;
@@ -39,7 +39,7 @@ impl Family for Softmax {
             *margin = *(y.simd_eq(class as f64).select(-others, f64x8::load_array(simd, *margin))
                 * share);
         }
-        ln_1p(others + (own - 1.0)) - own_margin
+        Losses::whole(ln_1p(others + (own - 1.0)) - own_margin)
     }
 
     fn slope(self, y: f64, margins: &mut [f64]) {

@@ -1,4 +1,4 @@
-use super::{Error, Family, Lanes, check_rows};
+use super::{Error, Family, Lanes, Losses, check_rows};
 use fearless_simd::{f64x8, prelude::*};
 
 /// ½(z − y)², with the identity as its link.
@@ -14,10 +14,10 @@ impl Family for Squared {
     }
 
     #[inline(always)]
-    fn apply<S: Simd>(self, simd: S, margins: &mut [Lanes], y: f64x8<S>) -> f64x8<S> {
+    fn apply<S: Simd>(self, simd: S, margins: &mut [Lanes], y: f64x8<S>) -> Losses<S> {
         let residual = f64x8::load_array(simd, margins[0]) - y;
         margins[0] = *residual;
-        residual * residual * 0.5
+        Losses::whole(residual * residual * 0.5)
     }
 
     #[inline]
