@@ -60,10 +60,10 @@ impl Entries {
         intercept: usize,
     ) {
         let Matrix::Sparse(x) = matrix else { unreachable!("dense rows make panels") };
-        let (starts, columns, values) = x.into_raw_storage();
+        let (starts, columns, values) = (x.indptr(), x.indices(), x.data());
         let span = |row: usize| match readings {
             [] => 0..0,
-            _ => starts[row] - starts[0]..starts[row + 1] - starts[0],
+            _ => starts.outer_inds(row),
         };
         let room = 1 + rows.iter().map(|&row| 1 + span(row).len()).sum::<usize>();
         let [dense, levels, others] = self.lists.each_mut().map(|list| {

@@ -1,7 +1,7 @@
 //! A Hessian as a matrix: a weighted Gram matrix of the columns, whole or in part.
 
 use super::entries::{self, Entries, Reading};
-use super::hessian::entry;
+use super::hessian::weighted_entries;
 use super::source::Block;
 use super::{Hessian, panels};
 use faer::{Mat, MatRef, Scale};
@@ -210,9 +210,8 @@ impl Summation<'_, '_> {
         let (rows, mut entries) = (&self.hessian.rows, Entries::default());
         self.hessian.for_each_stretch(block, &mut |some, curvatures| {
             entries.read(&block.matrix, some, &self.readings, rows.intercept());
-            for (pair, &(a, b)) in self.pairs.iter().enumerate() {
-                let each = curvatures.chunks(1 + rows.outputs());
-                let weighted = each.map(|own| own[0] * entry(&own[1..], a, b));
+            for (pair, &outputs) in self.pairs.iter().enumerate() {
+                let weighted = weighted_entries(curvatures, some.len(), outputs);
                 entries.add(weighted, self.layout.dense.len(), self.of(pair, sums));
             }
         });

@@ -154,9 +154,19 @@ fn bend(c: &[f64], moves: &mut [f64]) {
     moves.iter_mut().zip(c).for_each(|(moved, c)| *moved *= c);
 }
 
-/// The entry (a, b) of a row's second derivative.
+/// For each of the `rows` of a [stretch](Hessian::for_each_stretch), its weight times the entry (a, b) of its
+/// second derivative.
 #[inline(always)]
-pub(super) fn entry(c: &[f64], a: usize, b: usize) -> f64 {
+pub(super) fn weighted_entries(
+    curvatures: &[f64],
+    rows: usize,
+    (a, b): (usize, usize),
+) -> impl Iterator<Item = f64> {
+    curvatures.chunks(curvatures.len() / rows).map(move |own| own[0] * entry(&own[1..], a, b))
+}
+
+#[inline(always)]
+fn entry(c: &[f64], a: usize, b: usize) -> f64 {
     match c {
         [only] => *only,
         _ if a != b => -c[a] * c[b],

@@ -1,7 +1,7 @@
 //! The dense part of a Hessian, as products of panels: a few rows at a time, in standard form.
 
 use super::Hessian;
-use super::hessian::{HEIGHT, entry};
+use super::hessian::{HEIGHT, weighted_entries};
 use super::source::Block;
 use crate::vectors::{WIDE, add_lower_product, gather};
 use faer::{Mat, MatRef};
@@ -111,11 +111,10 @@ fn copy(
 impl Panel<'_> {
     /// Each row with its weighted curvature h for the outputs a and b.
     #[inline(always)]
-    fn rows(&self, (a, b): (usize, usize)) -> impl Iterator<Item = (f64, &[f64])> {
-        let curvatures = self.curvatures.chunks(self.curvatures.len() / self.values.nrows());
+    fn rows(&self, outputs: (usize, usize)) -> impl Iterator<Item = (f64, &[f64])> {
         let rows =
             self.values.as_slice().expect("a panel is contiguous").chunks(self.values.ncols());
-        curvatures.map(move |own| own[0] * entry(&own[1..], a, b)).zip(rows)
+        weighted_entries(self.curvatures, self.values.nrows(), outputs).zip(rows)
     }
 
     /// Adds Σ h·xᵢ·xⱼ for the first `size` places i to each column j of `sums`, from the diagonal down.

@@ -149,9 +149,9 @@ impl<'a> Runner<'_, 'a> {
             AnyMethod::AdaGrad(_) => return Ok((reach, self.fading())),
             _ => return Ok((reach * (50.0 / steps).min(0.3), self.fading())),
         };
-        // With ones on its diagonal, no curvature exceeds the number of values in a row. That is small beside
-        // what a sparse batch adds below, and measuring it would take many passes.
-        let largest = match rows.is_touched_sparsely(batch) && batch < rows.count() {
+        // With ones on its diagonal, the curvature is at most about the number of values in a row. That is small
+        // beside what a sparse batch adds below, and measuring it would take many passes.
+        let largest = match rows.is_touched_sparsely(batch) {
             true => (1 + rows.source.shape.values_per_row) as f64,
             false => self.largest_curvature(basis)?,
         };

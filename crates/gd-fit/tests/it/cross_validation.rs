@@ -60,7 +60,7 @@ fn leaving_one_out_gives_the_held_out_loss_of_the_hat_matrix() {
 
 #[test]
 fn every_trial_of_ridge_has_the_loss_of_lines_fitted_without_each_row() {
-    // So few folds share their sums.
+    // Twelve folds are few enough to pool their Gram matrices.
     let data = Generator::new(12, 1).regression().unwrap();
     let (x, y) = (data.x.column(0), &data.y);
     let model = Fit::linear().cross_validate(12).run(&data.x, y).unwrap();
