@@ -75,7 +75,7 @@ impl Referee {
             for &solver in solvers {
                 let Some(tolerance) = findings.tolerance(solver) else { continue };
                 let mut timed = measure(solver, tolerance, expected);
-                // Other instructions round differently, and a solver may then stop just short.
+                // At the tolerance that the search found, a solver can stop just short in another run.
                 let is_short = |timing: &Timing| timing.error > Some(request.job.agreement());
                 if tolerance > 0.0 && timed.as_ref().is_ok_and(|(timing, _)| is_short(timing)) {
                     timed = measure(solver, tolerance / 3.0, expected);
